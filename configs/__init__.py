@@ -1,0 +1,1 @@
+"""Presets, default distributions and built-in scenes, read through importlib.resources."""

@@ -1,0 +1,11 @@
+# For one CUDA GPU and a many-core processor, which does the rendering. Never yet run on a GPU.
+size_px: 640
+iterations: 5
+train:
+  model: yolov8s.pt
+  steps: 8000
+  challenger_steps: 4000
+  batch: 32
+  learning_rate: 0.001
+render: {frames: 3000}
+search: {trials: 12, frames: 192, steps: 60}

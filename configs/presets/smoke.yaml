@@ -1,0 +1,6 @@
+# Every stage of the loop in about a minute on 2 cores. It learns next to nothing: use it to test a set-up.
+size_px: 64
+iterations: 1
+train: {model: yolov8n.yaml, steps: 20, challenger_steps: 10, batch: 8}
+render: {frames: 24, samples: 1}
+search: {trials: 2, frames: 8, steps: 2}

@@ -1,0 +1,1 @@
+"""Meta-annotations and distributions in, a labelled batch out."""

@@ -1,0 +1,1 @@
+"""Drives Blender. Imported by worker processes only."""
