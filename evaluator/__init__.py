@@ -1,0 +1,1 @@
+"""Datasets in; metrics, slices and mined failures out. Takes predictions, never a model."""

@@ -1,0 +1,33 @@
+"""Precision-recall curves as a picture."""
+
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from evaluator.curves import RECALLS
+from evaluator.evaluation import Evaluation
+
+_MOST_CURVES = 10  # a panel has no more colours
+
+
+def save_pr_curves(evaluation: Evaluation, title: str, path: Path) -> None:
+    figure = Figure(figsize=(16, 7.5))
+    figure.subplots_adjust(left=0.04, right=0.99, bottom=0.07, top=0.9, wspace=0.12, hspace=0.3)
+    figure.suptitle(title, parse_math=False)
+    panels = figure.subplots(2, 4)
+    for column, kind in enumerate(("all", "structure", "surface", "structure and surface")):
+        scores = [each for each in evaluation.by(kind) or [evaluation] if each.boxes][:_MOST_CURVES]
+        scores.sort(key=lambda each: each.name)
+        rows = {
+            "IoU 0.5": [(each.name, each.ap50, each.precision) for each in scores],
+            "Many-to-Many": [(each.name, each.m2m_ap, each.m2m_precision) for each in scores],
+        }
+        for panel, (metric, curves) in zip(panels[:, column], rows.items(), strict=True):
+            lines = [panel.plot(RECALLS, precision)[0] for _, _, precision in curves]
+            panel.set(title=f"{metric}: {kind}", xlabel="recall", xlim=(0, 1), ylim=(0, 1.02))
+            labels = [f"{ap:.3f}  {name}" for name, ap, _ in curves]
+            for text in panel.legend(lines, labels, loc="lower left", fontsize=8).get_texts():
+                text.set_parse_math(False)  # tags are the user's text
+    for panel in panels[:, 0]:
+        panel.set_ylabel("precision")
+    figure.savefig(path, format="png")
