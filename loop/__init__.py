@@ -1,0 +1,1 @@
+"""The closed loop: controller, detector, tuners, run folder, tracking and command line."""

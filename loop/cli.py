@@ -1,0 +1,132 @@
+"""The `crackloop` command. Each function imports what it needs, so that `--help` answers at once."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from evaluator.errors import DataError
+from generator.errors import RenderError, RequestError
+from loop import preflight
+from loop.errors import DetectorError, UsageError, WaitingForReview
+
+app = typer.Typer(
+    help="Improves a crack detector in a closed loop with targeted Blender renders.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+Settings = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any config key; repeatable.")
+]
+
+
+@contextmanager
+def _exit_status(needs_libraries: bool = True) -> Iterator[None]:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that workers are stopped too
+    try:
+        if needs_libraries and (advice := preflight.advice()):
+            raise UsageError(advice)
+        yield
+    except (UsageError, DataError, RequestError) as error:
+        status, message = 2, str(error)
+    except (DetectorError, RenderError, OSError) as error:
+        status, message = 1, str(error)
+    except KeyboardInterrupt:
+        status, message = 1, "Stopped. The same command goes on from the last finished stage."
+    except WaitingForReview:
+        status, message = 3, "Waiting for review: run the same command in a terminal, or with --tuner optuna."
+    else:
+        return
+    print(message, file=sys.stderr)
+    raise typer.Exit(status)
+
+
+@app.command()
+def run(
+    out: Annotated[Path, Option(metavar="RUN", help="The run folder. A run that is already there goes on.")],
+    config: Annotated[Path | None, Argument(help="A YAML file of settings.")] = None,
+    data: Annotated[Path | None, Option(help="Labelled photos: Pascal VOC with metadata.csv.")] = None,
+    preset: Annotated[
+        str | None, Option(help="smoke, cpu, gpu or paper. Default: gpu if there is one.")
+    ] = None,
+    tuner: Annotated[str | None, Option(help="optuna (the default), manual or none.")] = None,
+    iterations: Annotated[int | None, Option(help="Challengers after the real-only iteration 0.")] = None,
+    seed: Annotated[int | None, Option(help="Seeds training, tuning and rendering.")] = None,
+    settings: Settings = None,
+) -> None:
+    """Start a run, or resume the one in RUN."""
+    with _exit_status():
+        from loop import running
+        from loop.config_layers import build_config
+        from loop.run_folder import RunFolder
+
+        folder = RunFolder(out)
+        stored = folder.stored()
+        options = {"data": data, "tuner": tuner, "iterations": iterations, "seed": seed}
+        running.run(build_config(stored and stored.config, preset, config, options, settings or ()), folder)
+
+
+@app.command()
+def demo(
+    out: Annotated[Path, Option(metavar="RUN", help="The run folder.")] = Path("runs/demo"),
+    settings: Settings = None,
+) -> None:
+    """Run the whole loop offline, on a rendered stand-in survey."""
+    print("The demo's survey is rendered. Its scores say nothing about real photos.", file=sys.stderr)
+    run(out, preset="demo", settings=settings)
+    print("Compare the iterations with: crackloop ui", file=sys.stderr)
+
+
+@app.command()
+def ui(
+    mlruns: Annotated[Path, Option(help="The folder that holds mlflow.db.")] = Path("mlruns"),
+    port: Annotated[int, Option(min=1, max=65535)] = 5000,
+) -> None:
+    """Serve MLflow's web interface on this machine."""
+    with _exit_status(needs_libraries=False):
+        from loop.store import serve_ui
+
+        serve_ui(mlruns, port)
+
+
+@app.command()
+def generate(
+    out: Annotated[Path, Option(metavar="DIR", help="An empty folder, or a stopped batch.")],
+    count: Annotated[int, Option(help="Frames.")],
+    size: Annotated[int, Option(metavar="PX", help="Side of the square frames.")] = 512,
+    seed: int = 0,
+    scene: Annotated[list[str] | None, Option(help="building, bridge or a scene file; repeatable.")] = None,
+    surface: Annotated[list[str] | None, Option(help="Only this surface; repeatable.")] = None,
+    debug: Annotated[bool, Option("--debug", help="Also write each frame with its boxes.")] = False,
+) -> None:
+    """Render a labelled batch, without the loop."""
+    with _exit_status():
+        from loop import rendering
+
+        rendering.generate(out, count, size, seed, scene or (), surface or (), debug)
+
+
+@app.command()
+def evaluate(
+    data: Annotated[Path, Option(help="Labelled photos: Pascal VOC with metadata.csv.")],
+    split: Annotated[str, Option(help="train, val, test, mined, sealed or all.")],
+    weights: Annotated[Path | None, Option(help="An ultralytics .pt file.")] = None,
+    predictions: Annotated[Path | None, Option(help="COCO results JSON.")] = None,
+    expand: Annotated[float | None, Option(metavar="PX", help="Growth of true boxes. Default: 3.")] = None,
+    json: Annotated[bool, Option("--json", help="Print every slice and curve as JSON.")] = False,
+    settings: Settings = None,
+) -> None:
+    """Score a detector, and rank the slices by its failures."""
+    with _exit_status(needs_libraries=weights is not None):
+        from loop.config_layers import build_config
+        from loop.scoring import score_detector
+        from loop.tables import print_evaluation
+
+        config = build_config(options={"data": data, "expand": expand}, settings=settings or ())
+        print_evaluation(score_detector(config, data, split, weights, predictions), f"{data}: {split}", json)

@@ -1,0 +1,1 @@
+"""YOLO, in a subprocess and on staged copies."""

@@ -1,0 +1,1 @@
+"""Drives ultralytics. Imported by the worker process only."""

@@ -1,0 +1,51 @@
+"""Checkpoints that stock ultralytics can load."""
+
+import shutil
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import torch
+import ultralytics
+from ultralytics.nn.modules import Detect, v10Detect
+from ultralytics.nn.tasks import DetectionModel, load_checkpoint
+from ultralytics.utils.downloads import GITHUB_ASSETS_NAMES
+
+from loop.detector.jobs import Prepare
+from loop.errors import UsageError
+
+NAMES = {0: "crack"}
+_STOCK_SIZE_PX = 640
+
+
+def save_checkpoint(model: Any, size_px: int, path: Path) -> None:
+    """Weights alone: no optimiser state, and none of this machine's paths."""
+    model = deepcopy(model).half().to("cpu", memory_format=torch.contiguous_format)
+    model.criterion, model.args, model.names = None, {"task": "detect", "imgsz": size_px}, NAMES
+    torch.save({"model": model, "train_args": model.args, "version": ultralytics.__version__}, path)
+
+
+def prepare(job: Prepare) -> int:
+    """Returns the picture size at which the model was last trained."""
+    name = job.model
+    if name.endswith(".pt") and not Path(name).is_file() and name not in GITHUB_ASSETS_NAMES:
+        raise UsageError(f"{name}: no such file, and not one of ultralytics' pretrained models")
+    if not name.endswith((".pt", ".yaml", ".yml")):
+        raise UsageError(f"{name}: a model is a .yaml or a .pt file")
+    torch.manual_seed(job.seed)
+    try:
+        model = (
+            load_checkpoint(name)[0] if name.endswith(".pt") else DetectionModel(name, nc=1, verbose=False)
+        )
+    except ConnectionError:
+        raise
+    except Exception as error:  # whatever is wrong with the user's file
+        raise UsageError(f"{name}: ultralytics cannot load it: {error}") from error
+    if type(model.model[-1]) not in (Detect, v10Detect):
+        raise UsageError(f"{name}: not a YOLO box detector; its head is {type(model.model[-1]).__name__}")
+    if not name.endswith(".pt"):
+        save_checkpoint(model, _STOCK_SIZE_PX, job.out)
+        return _STOCK_SIZE_PX
+    shutil.copyfile(model.pt_path, job.out)
+    size = model.args.get("imgsz", _STOCK_SIZE_PX)
+    return int(max(size) if isinstance(size, list | tuple) else size)

@@ -1,0 +1,63 @@
+"""The detector process: `worker DEVICE THREADS`. It answers jobs from standard input on standard output."""
+
+import os
+import sys
+import traceback
+from collections.abc import Callable
+
+import torch
+from ultralytics.utils import SETTINGS
+
+from loop.detector.jobs import JOB, Job, Predict, Prepare, Reply
+from loop.detector.yolo.checkpoints import prepare
+from loop.detector.yolo.prediction import predict
+from loop.detector.yolo.training import train
+from loop.errors import UsageError
+
+
+def _device(name: str) -> str:
+    if name == "auto":
+        return "cuda:0" if torch.cuda.is_available() else "cpu"
+    if name != "cpu" and int(name.removeprefix("cuda:")) >= torch.cuda.device_count():
+        raise UsageError(f"device {name} is not there; torch sees {torch.cuda.device_count()} GPUs")
+    return name
+
+
+def _work(job: Job, device: str, threads: int, send: Callable[[Reply], None]) -> Reply:
+    if isinstance(job, Prepare):
+        try:
+            return Reply(state="done", size_px=prepare(job))
+        except ConnectionError:
+            return Reply(
+                state="unreachable", message=f"{job.model}: could not be downloaded; give a local file"
+            )
+    if isinstance(job, Predict):
+        for rows in predict(job, device, threads):
+            send(Reply(state="advanced", rows=rows))
+    else:
+        train(job, device, threads, lambda: send(Reply(state="advanced")))
+    return Reply(state="done")
+
+
+def main(device: str, threads: str) -> None:
+    replies = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8")
+    os.dup2(2, 1)
+    # Off before a trainer imports them. The settings file is this process's own.
+    integrations = ("sync", "clearml", "comet", "dvc", "mlflow", "raytune", "tensorboard", "wandb")
+    SETTINGS.update(dict.fromkeys(integrations, False))
+
+    def send(reply: Reply) -> None:
+        print(reply.model_dump_json(), file=replies)  # raises once the loop is gone, which ends this process
+
+    for line in sys.stdin.buffer:
+        try:
+            send(_work(JOB.validate_json(line), _device(device), int(threads), send))
+        except UsageError as error:
+            send(Reply(state="refused", message=str(error)))
+        except Exception as error:
+            traceback.print_exc()
+            send(Reply(state="failed", message=str(error) or type(error).__name__))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,13 @@
+"""What the loop raises. The command line turns each into its exit status."""
+
+
+class UsageError(Exception):
+    """A config, a folder or a model that cannot be used."""
+
+
+class DetectorError(Exception):
+    """Training or prediction failed."""
+
+
+class WaitingForReview(Exception):
+    """The manual tuner has nobody to ask."""

@@ -1,0 +1,132 @@
+"""The run folder: where things lie in it, and who may write to it."""
+
+import fcntl
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from loop.config import Config
+from loop.config_layers import flat
+from loop.errors import UsageError
+from loop.records import FORMAT, Manifest, Record
+from loop.stages import load, save
+
+Role = Literal["mined", "sealed"]
+# A resumed run may change these: none of them makes a finished stage wrong.
+CHANGEABLE = ("iterations", "tuner", "score_sealed", "data", "device", "cores", "mlruns")
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    """One trained model: an iteration's, a control's or a trial's."""
+
+    root: Path
+
+    @property
+    def weights(self) -> Path:
+        return self.root / "weights.pt"
+
+    @property
+    def batch(self) -> Path:
+        return self.root / "batch"
+
+    @property
+    def decision(self) -> Path:
+        return self.root / "decision.json"
+
+    @property
+    def record(self) -> Path:
+        return self.root / "iteration.json"
+
+    def predictions(self, role: Role) -> Path:
+        return self.root / f"{role}_predictions.json"
+
+    def evaluation(self, role: Role) -> Path:
+        return self.root / f"{role}_evaluation.json"
+
+    def picture(self, name: str) -> Path:
+        return self.root / f"{name}.png"
+
+    def trial(self, number: int) -> Path:
+        return self.root / "trials" / f"{number:02d}.json"
+
+
+class _Versioned(Record):
+    format: int
+
+
+class RunFolder:
+    def __init__(self, root: Path) -> None:
+        self.root = root = root.expanduser().resolve()
+        self.manifest, self.summary, self.roles = (
+            root / "run.json",
+            root / "summary.json",
+            root / "roles.json",
+        )
+        self.log, self.detector_log = root / "run.log", root / "detector.log"
+        self.staged, self.survey, self.scenes = root / "staged", root / "survey", root / "scenes.json"
+        self.start = ModelFolder(root / "start")
+        self._lock = root / ".lock"
+
+    def iteration(self, index: int) -> ModelFolder:
+        return ModelFolder(self.root / "iterations" / f"{index:02d}")
+
+    def control(self, index: int) -> ModelFolder:
+        return ModelFolder(self.root / "control" / f"{index:02d}")
+
+    def relative(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+    def stored(self) -> Manifest | None:
+        """The run in this folder, or None if the folder is free for a new one."""
+        if self.manifest.exists():
+            if (found := load(self.manifest, _Versioned).format) != FORMAT:
+                raise UsageError(f"{self.manifest}: has format {found}; this crackloop reads format {FORMAT}")
+            return load(self.manifest, Manifest)
+        if self.root.exists() and (self.root.is_file() or set(self.root.iterdir()) - {self._lock}):
+            raise UsageError(f"{self.root}: holds files but no run; choose an empty folder")
+        return None
+
+    @contextmanager
+    def claimed(self, config: Config) -> Iterator[Manifest]:
+        """Holds the folder for this process, for a new run or for the stored one."""
+        self.root.mkdir(parents=True, exist_ok=True)
+        with self._lock.open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError as error:
+                raise UsageError(f"{self.root}: another crackloop is running here") from error
+            manifest = Manifest(id=self._resumed_id(config) or uuid.uuid4().hex, config=config)
+            save(self.manifest, manifest)
+            yield manifest
+
+    @property
+    def has_trained(self) -> bool:
+        return self.iteration(0).weights.exists()
+
+    def _resumed_id(self, config: Config) -> str | None:
+        if not (stored := self.stored()):
+            return None
+        old, new = (flat(each.model_dump(mode="json")) for each in (stored.config, config))
+        changes = [
+            f"{key} from {old[key]} to {new[key]}"
+            for key in old
+            if old[key] != new[key] and key not in CHANGEABLE
+        ]
+        if changes and self.has_trained:
+            raise UsageError(
+                f"{self.root}: a started run cannot change {', '.join(changes)}; use a new --out"
+            )
+        if (
+            config.iterations < stored.config.iterations
+            and self.iteration(config.iterations + 1).record.exists()
+        ):
+            raise UsageError(f"{self.root}: has already gone past iteration {config.iterations}")
+        if changes:  # nothing is trained yet, so a mistyped setting can still be mended
+            for made in (self.start.root, self.staged, self.survey):
+                shutil.rmtree(made, ignore_errors=True)
+        return None if changes else stored.id

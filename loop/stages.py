@@ -1,0 +1,43 @@
+"""A stage is finished when its file exists, and that file appears whole or not at all."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from loop.errors import UsageError
+
+_R = TypeVar("_R", bound=BaseModel)
+
+
+@contextmanager
+def whole(path: Path) -> Iterator[Path]:
+    """Yields a name to write to, and moves it to `path` once the writing has succeeded."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial.{path.name}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def save(path: Path, record: BaseModel) -> None:
+    with whole(path) as partial:
+        partial.write_text(record.model_dump_json(indent=1), encoding="utf-8")
+
+
+def load(path: Path, kind: type[_R]) -> _R:
+    try:
+        return kind.model_validate_json(path.read_bytes())
+    except ValidationError as error:
+        raise UsageError(f"{path}: damaged: {error.errors()[0]['msg']}") from error
+
+
+def once(path: Path, kind: type[_R], make: Callable[[], _R]) -> _R:
+    """Makes the record unless it exists. It is read back either way, so a resumed run sees the same."""
+    if not path.exists():
+        save(path, make())
+    return load(path, kind)

@@ -1,0 +1,78 @@
+"""The real photos of a run, in their roles."""
+
+import hashlib
+
+from evaluator.errors import DataError
+from evaluator.photo import Photo
+from evaluator.roles import Roles, assign_roles
+from evaluator.voc import Dataset, read_dataset
+from generator.parameters import built_in_distributions
+from generator.request import Request
+from generator.scene import BUILT_IN, load_scene
+from loop import terminal
+from loop.config import Config, usable_cores
+from loop.records import Record
+from loop.rendering import render
+from loop.run_folder import RunFolder
+from loop.stages import load, save
+
+_STAND_IN_SEED = 2**40  # beyond every seed that the loop derives
+
+
+class _StoredRoles(Record):
+    roles: dict[str, list[str]]
+    fingerprints: dict[str, str]
+
+
+def read_roles(config: Config, folder: RunFolder) -> Roles:
+    """The roles, with the true boxes expanded."""
+    if config.stand_in_frames:
+        request = Request(
+            scenes=tuple(map(load_scene, BUILT_IN)),
+            distributions=built_in_distributions("stand_in"),
+            count=config.stand_in_frames,
+            size_px=config.size_px,
+            seed=_STAND_IN_SEED,
+        )
+        render(request, folder.survey, usable_cores(config.cores), "Rendering the stand-in survey")
+    with terminal.progress("Reading the photos"):
+        dataset = read_dataset(config.data or folder.survey, config.labels)
+    photos = [photo.expanded(config.expand) for photo in dataset.photos]
+    roles = assign_roles(photos, config.split_seed, config.seal)
+    _check(dataset, roles)
+    for note in dataset.notes:
+        terminal.say(f"Note: {note}.")
+    if roles.moved:
+        terminal.say(f"Note: {len(roles.moved)} photos left their split to join their group; see roles.json.")
+    return roles
+
+
+def pin_roles(roles: Roles, folder: RunFolder) -> Roles:
+    """Stores the roles, or returns the stored ones. Finished stages would not hold for other photos."""
+    photos = {photo.id: photo for photo in roles.train + roles.mined + roles.sealed}
+    now = {name: _fingerprint(photo) for name, photo in photos.items()}
+    if not folder.has_trained:
+        save(folder.roles, _StoredRoles(roles=roles.ids(), fingerprints=now))
+    stored = load(folder.roles, _StoredRoles)
+    then = stored.fingerprints
+    if changed := sorted(name for name in now | then if now.get(name) != then.get(name)):
+        cause = "was added, removed or changed since the run began; restore it, or use a new --out"
+        raise DataError(*(f"{name}: {cause}" for name in changed))
+    return Roles(**{role: [photos[name] for name in names] for role, names in stored.roles.items()})
+
+
+def _fingerprint(photo: Photo) -> str:
+    facts = (photo.digest, photo.boxes.tolist(), photo.structure, photo.surface, photo.group, photo.split)
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+
+
+def _check(dataset: Dataset, roles: Roles) -> None:
+    problems = [
+        f"{dataset.root}: the {len(photos)} photos in the {role} role have no crack; add photos or groups"
+        for role, photos in (("train", roles.train), ("mined", roles.mined))
+        if not any(len(photo.boxes) for photo in photos)
+    ]
+    if not roles.sealed:
+        problems.append(f"{dataset.root}: no group is left to seal; add groups, or set seal=false")
+    if problems:
+        raise DataError(*problems)

@@ -1,0 +1,50 @@
+"""Messages and progress bars. They go to standard error, and as plain lines to the run's log."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+# Without markup, so that a tag or a path is shown as the user wrote it.
+console = Console(stderr=True, markup=False, highlight=False, emoji=False)
+_log = logging.getLogger("crackloop")
+_log.setLevel(logging.INFO)
+_log.propagate = False
+
+
+def say(message: str) -> None:
+    console.print(message, soft_wrap=True)
+    _log.info(message)
+
+
+@contextmanager
+def logging_to(path: Path) -> Iterator[None]:
+    handler = logging.FileHandler(path, encoding="utf-8")
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    _log.addHandler(handler)
+    try:
+        yield
+    except Exception:
+        _log.exception("The run stopped")
+        raise
+    finally:
+        _log.removeHandler(handler)
+        handler.close()
+
+
+@contextmanager
+def progress(title: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """Yields a function that advances the bar."""
+    began = time.monotonic()
+    columns = TextColumn("{task.description}", markup=False), BarColumn()
+    counts = (MofNCompleteColumn(), TimeRemainingColumn()) if total else ()
+    shown = console.is_terminal
+    with Progress(*columns, *counts, console=console, transient=True, disable=not shown) as bar:
+        task = bar.add_task(title, total=total)
+        yield lambda amount: bar.advance(task, amount)
+    if (seconds := time.monotonic() - began) >= 1:
+        say(f"{title}: {seconds:.0f} s")

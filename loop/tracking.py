@@ -1,0 +1,158 @@
+"""Mirrors the run folder in MLflow: a parent run for the loop and a child for each iteration."""
+
+import hashlib
+import os
+import re
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from evaluator.evaluation import Evaluation
+from generator.parameters import PARAMETERS, Distributions, shares
+from loop.config_layers import flat
+from loop.records import Decision, Iteration, Manifest, Summary, Trial, Verdict
+from loop.run_folder import CHANGEABLE, RunFolder
+from loop.stages import load
+from loop.store import QUIET, store_uri
+
+os.environ.update(QUIET)  # MLflow reads these when it is imported
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param, RunTag
+
+EXPERIMENT = "crackloop"
+_STATUSES = {"running": "RUNNING", "waiting": "SCHEDULED", "finished": "FINISHED", "failed": "FAILED"}
+
+
+class Tracker:
+    """Finds its runs again by their tags, so a resumed loop doubles nothing and fills what is missing."""
+
+    def __init__(self, manifest: Manifest, folder: RunFolder) -> None:
+        self._id, self._config, self._folder = manifest.id, manifest.config, folder
+        store = self._config.mlruns
+        store.mkdir(parents=True, exist_ok=True)
+        self._client = client = MlflowClient(store_uri(store), store_uri(store))
+        experiment = client.get_experiment_by_name(EXPERIMENT)
+        if experiment and experiment.lifecycle_stage != "active":
+            client.restore_experiment(experiment.experiment_id)
+        kind = {"mlflow.experimentKind": "custom_model_development"}  # opens on the table of runs
+        self._experiment = (
+            experiment.experiment_id
+            if experiment
+            else client.create_experiment(EXPERIMENT, (store / "artifacts").as_uri(), kind)
+        )
+        self._parent = self._run("loop", folder.root.name, {}).run_id
+        settings = flat(self._config.model_dump(mode="json", exclude={"distributions"}))
+        fixed = {key: value for key, value in settings.items() if key not in CHANGEABLE}
+        self._log(
+            self._parent,
+            params=fixed,
+            tags={key: settings[key] for key in CHANGEABLE} | {"folder": folder.root},
+        )
+
+    def log_iteration(self, iteration: Iteration, decision: Decision) -> None:
+        index, model = iteration.index, self._folder.iteration(iteration.index)
+        name = f"{self._folder.root.name} iteration {index}"
+        child = self._run(str(index), name, {"mlflow.parentRunId": self._parent})
+        if child.status == "FINISHED":
+            return
+        metrics = _metrics(load(model.evaluation("mined"), Evaluation))
+        metrics |= {"accepted": iteration.accepted, "champion_ap50": iteration.champion_ap50}
+        params = {
+            "iteration": index,
+            "tuner": decision.tuner,
+            "steps": iteration.training.steps,
+            "rendered_frames": len(iteration.training.batches) * self._config.render.frames,
+        }
+        self._log(child.run_id, metrics, params | _params(decision.distributions), step=index)
+        self._log(self._parent, metrics, step=index)
+        for number in range(self._config.search.trials):
+            if model.trial(number).exists():
+                objective = load(model.trial(number), Trial).ap50
+                self._log(
+                    child.run_id, {f"trial/{key}/ap50": ap for key, ap in objective.items()}, step=number
+                )
+        for picture in map(model.picture, ("batch", "mined_failures", "mined_pr_curves")):
+            if picture.exists():
+                self._client.log_artifact(child.run_id, picture)
+        self._client.set_terminated(child.run_id)
+
+    def log_summary(self, summary: Summary) -> None:
+        self._log(self._parent, tags={"start": summary.start.model} if summary.start else {})
+        if summary.status == "running":
+            self._client.update_run(self._parent, _STATUSES["running"])
+            return
+        logged = self._client.get_run(self._parent).data.metrics
+        for role, verdict in (("mined", summary.mined), ("sealed", summary.sealed)):
+            if verdict:
+                new = {
+                    key: value for key, value in _verdict(role, verdict).items() if logged.get(key) != value
+                }
+                self._log(self._parent, new, step=len(summary.iterations) - 1)
+        self._client.log_artifact(self._parent, self._folder.summary)
+        self._client.set_terminated(self._parent, _STATUSES[summary.status])
+
+    def _run(self, part: str, name: str, tags: dict[str, str]) -> Any:
+        key = f"{self._id}/{part}"
+        if found := self._client.search_runs([self._experiment], f"tags.crackloop = '{key}'"):
+            return found[0].info
+        if caveat := self._config.caveat:
+            name, tags = f"{name} [{caveat}]", tags | {"caveat": caveat}
+        return self._client.create_run(
+            self._experiment, tags=tags | {"crackloop": key}, run_name=name[:250]
+        ).info
+
+    def _log(
+        self,
+        run_id: str,
+        metrics: Mapping[str, float | None] | None = None,
+        params: Mapping[str, object] | None = None,
+        tags: Mapping[str, object] | None = None,
+        step: int = 0,
+    ) -> None:
+        now = int(time.time() * 1000)
+        self._client.log_batch(
+            run_id,
+            [
+                Metric(key, float(value), now, step)
+                for key, value in (metrics or {}).items()
+                if value is not None
+            ],
+            [Param(key, str(value)) for key, value in (params or {}).items()],
+            [RunTag(key, str(value)) for key, value in (tags or {}).items()],
+        )
+
+
+def metric_word(tag: str) -> str:
+    """A user's tag as one level of a metric name. A digest keeps tags apart that lose characters."""
+    plain = re.sub(r"[^\w -]", "_", tag)[:60]
+    return plain if plain == tag else f"{plain}_{hashlib.sha256(tag.encode()).hexdigest()[:6]}"
+
+
+def _metrics(evaluation: Evaluation) -> dict[str, float | None]:
+    metrics = {}
+    for score in (evaluation, *evaluation.slices):
+        tags = [metric_word(tag) for tag in (score.structure, score.surface) if tag]
+        levels = ["slice" if len(tags) == 2 else score.kind, *tags] if tags else []
+        for name in ("ap50", "ap50_95", "m2m_ap", "missed", "false_alarms"):
+            metrics["/".join([*levels, name])] = getattr(score, name)
+    return metrics
+
+
+def _params(distributions: Distributions) -> dict[str, object]:
+    """Plain numbers, which MLflow can sort and plot."""
+    params: dict[str, object] = {}
+    for surface, share in shares(distributions).items():
+        params[f"{surface}.share"] = round(share, 3)
+        for name in PARAMETERS:
+            value = getattr(distributions[surface], name)
+            ends = zip((".min", ".max"), value, strict=True) if isinstance(value, tuple) else [("", value)]
+            params |= {f"{surface}.{name}{end}": number for end, number in ends}
+    return params
+
+
+def _verdict(role: str, verdict: Verdict) -> dict[str, float | None]:
+    gain = verdict.gain
+    low, high = gain.interval if gain and gain.interval else (None, None)
+    figures = {"champion_ap50": verdict.champion.ap50, "control_ap50": verdict.control.ap50}
+    figures |= {"gain": gain.ap50 if gain else None, "gain_low": low, "gain_high": high}
+    return {f"{role}/{name}": value for name, value in figures.items()}

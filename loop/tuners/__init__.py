@@ -1,0 +1,1 @@
+"""Failures and current distributions in, next distributions out."""
