@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 import ultralytics
-from ultralytics.nn.modules import Detect, v10Detect
+from ultralytics.nn.modules import Conv, Detect, v10Detect
 from ultralytics.nn.tasks import DetectionModel, load_checkpoint
 from ultralytics.utils.downloads import GITHUB_ASSETS_NAMES
 
@@ -44,8 +44,20 @@ def prepare(job: Prepare) -> int:
     if type(model.model[-1]) not in (Detect, v10Detect):
         raise UsageError(f"{name}: not a YOLO box detector; its head is {type(model.model[-1]).__name__}")
     if not name.endswith(".pt"):
+        _start_with_edge_filters(model)
         save_checkpoint(model, _STOCK_SIZE_PX, job.out)
         return _STOCK_SIZE_PX
     shutil.copyfile(model.pt_path, job.out)
     size = model.args.get("imgsz", _STOCK_SIZE_PX)
     return int(max(size) if isinstance(size, list | tuple) else size)
+
+
+def _start_with_edge_filters(model: Any) -> None:
+    """Makes three quarters of the first, random filters blind to flat colour.
+
+    Otherwise the colour of the wall swamps a thin crack, and some seeds learn nothing for a thousand steps.
+    """
+    first = next(layer for layer in model.modules() if isinstance(layer, torch.nn.Conv2d))
+    if isinstance(model.model[0], Conv) and min(first.kernel_size) > 1:  # not a pretrained backbone
+        filters = first.weight.data[: len(first.weight) * 3 // 4]
+        filters.sub_(filters.mean((2, 3), keepdim=True)).mul_(4)  # lifted clear of batch norm's epsilon
