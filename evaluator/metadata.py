@@ -72,6 +72,9 @@ def _text(path: Path) -> str:
 def _table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
     """The header and the numbered, non-empty rows. The separator is the one that reveals a header."""
     text = _text(path)
+    if text.count('"') % 2:  # the rows after it would vanish into one cell
+        line = next(number for number, row in enumerate(text.splitlines(), start=1) if row.count('"') % 2)
+        raise DataError(f"{path}, line {line}: has a quote that is not closed")
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
         rows = ((reader.line_num, [folded(cell) for cell in row]) for row in reader)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 from scipy.ndimage import gaussian_filter1d
+from shapely.geometry.base import BaseGeometry
 
 from generator.arrays import Floats
 from generator.bond import Bond
@@ -18,7 +19,7 @@ _RIM_M = 0.002  # left uncut, so that a cut never opens the side of a slab
 @dataclass(frozen=True)
 class Crack:
     path: Floats  # (n, 2), the centre line
-    outline: shapely.Geometry
+    outline: BaseGeometry
     thickness_mm: float
     depth_mm: float
 
@@ -94,7 +95,7 @@ def _perturbed(
     return path + _normals(path) * (rms_mm / 1000 * _noise(len(path), wavelengths_m, rng))[:, None]
 
 
-def _outline(path: Floats, thickness_mm: float, rng: np.random.Generator) -> shapely.Geometry:
+def _outline(path: Floats, thickness_mm: float, rng: np.random.Generator) -> BaseGeometry:
     along = np.linspace(0, 1, len(path))
     taper = np.clip(0.3 + 6 * np.minimum(along, 1 - along), 0, 1)
     swell = _noise(len(path), (0.12, 0.05), rng)

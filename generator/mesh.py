@@ -7,6 +7,7 @@ from enum import IntEnum
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+from shapely.geometry.base import BaseGeometry
 
 from generator.arrays import Floats
 from generator.cracks import Crack
@@ -46,12 +47,12 @@ def build_mesh(component: Component, cracks: Sequence[Crack] = ()) -> Mesh:
     return Mesh(component.to_world(local), _unfolded(local), layers)
 
 
-def _sheet(region: shapely.Geometry, depth_m: float) -> Floats:
+def _sheet(region: BaseGeometry, depth_m: float) -> Floats:
     corners = shapely.get_coordinates(shapely.constrained_delaunay_triangles(region)).reshape(-1, 4, 2)
     return np.asarray(np.insert(corners[:, :3], 2, -depth_m, axis=2))
 
 
-def _walls(region: shapely.Geometry, depth_m: float) -> Floats:
+def _walls(region: BaseGeometry, depth_m: float) -> Floats:
     strips = [np.empty((0, 3, 3))]
     for ring in shapely.get_rings(shapely.get_parts(region)):
         top = np.insert(shapely.get_coordinates(ring), 2, 0, axis=1)

@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError, model_validator
+from shapely.geometry.base import BaseGeometry
 
 from generator.arrays import Flags, Floats
 from generator.errors import RequestError
@@ -85,11 +86,11 @@ class Component(_Record):
     def axes(self) -> Floats:
         return np.array(_AXES[self.facing], dtype=float)
 
-    def openings(self) -> shapely.Geometry:
+    def openings(self) -> BaseGeometry:
         holes = shapely.union_all([shapely.box(*corners) for corners in self.openings_m])
         return holes.intersection(shapely.box(0, 0, *self.size_m))
 
-    def face(self) -> shapely.Geometry:
+    def face(self) -> BaseGeometry:
         return shapely.box(0, 0, *self.size_m).difference(self.openings())
 
     def to_world(self, points: Floats) -> Floats:

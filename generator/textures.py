@@ -55,7 +55,7 @@ class _Painter:
 
     def stains(self) -> Floats:
         """The logarithm of a brightness factor: clouds, damp patches and rain streaks."""
-        return (
+        return np.asarray(
             self.wear(0.22) * self.noise(400)
             + self.wear(0.12) * self.noise(40)
             + self.wear(0.16) * self.noise(40, 900)

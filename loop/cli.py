@@ -67,9 +67,9 @@ def run(
         from loop.run_folder import RunFolder
 
         folder = RunFolder(out)
-        stored = folder.stored()
+        stored = manifest.config if (manifest := folder.stored()) else None
         options = {"data": data, "tuner": tuner, "iterations": iterations, "seed": seed}
-        running.run(build_config(stored and stored.config, preset, config, options, settings or ()), folder)
+        running.run(build_config(stored, preset, config, options, settings or ()), folder)
 
 
 @app.command()
@@ -129,4 +129,4 @@ def evaluate(
         from loop.tables import print_evaluation
 
         config = build_config(options={"data": data, "expand": expand}, settings=settings or ())
-        print_evaluation(score_detector(config, data, split, weights, predictions), f"{data}: {split}", json)
+        print_evaluation(score_detector(config, data, split, weights, predictions), json)

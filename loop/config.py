@@ -35,7 +35,7 @@ class TrainConfig(_Section):
     epochs: PositiveInt | None = None
     warm_start: bool = True
     batch: int = Field(16, ge=2)
-    learning_rate: float = Field(0.002, gt=0)
+    learning_rate: float = Field(0.002, gt=0, le=1)
     real_share: Share = 0.5
     real_finish: Share = 0.25
 

@@ -100,7 +100,12 @@ class RunFolder:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError as error:
                 raise UsageError(f"{self.root}: another crackloop is running here") from error
-            manifest = Manifest(id=self._resumed_id(config) or uuid.uuid4().hex, config=config)
+            stored = self.stored()
+            if self.changes(config):  # nothing is trained yet, so a mistyped setting can still be mended
+                stored = None
+                for made in (self.start.root, self.staged, self.survey):
+                    shutil.rmtree(made, ignore_errors=True)
+            manifest = Manifest(id=stored.id if stored else uuid.uuid4().hex, config=config)
             save(self.manifest, manifest)
             yield manifest
 
@@ -108,25 +113,15 @@ class RunFolder:
     def has_trained(self) -> bool:
         return self.iteration(0).weights.exists()
 
-    def _resumed_id(self, config: Config) -> str | None:
+    def changes(self, config: Config) -> list[str]:
+        """The settings that differ from the stored run's. Refused once anything has been trained."""
         if not (stored := self.stored()):
-            return None
+            return []
         old, new = (flat(each.model_dump(mode="json")) for each in (stored.config, config))
-        changes = [
-            f"{key} from {old[key]} to {new[key]}"
-            for key in old
-            if old[key] != new[key] and key not in CHANGEABLE
-        ]
-        if changes and self.has_trained:
-            raise UsageError(
-                f"{self.root}: a started run cannot change {', '.join(changes)}; use a new --out"
-            )
-        if (
-            config.iterations < stored.config.iterations
-            and self.iteration(config.iterations + 1).record.exists()
-        ):
+        changed = [key for key in old if old[key] != new[key] and key not in CHANGEABLE]
+        if changed and self.has_trained:
+            named = ", ".join(f"{key} from {old[key]} to {new[key]}" for key in changed)
+            raise UsageError(f"{self.root}: a started run cannot change {named}; use a new --out")
+        if self.iteration(config.iterations + 1).record.exists():
             raise UsageError(f"{self.root}: has already gone past iteration {config.iterations}")
-        if changes:  # nothing is trained yet, so a mistyped setting can still be mended
-            for made in (self.start.root, self.staged, self.survey):
-                shutil.rmtree(made, ignore_errors=True)
-        return None if changes else stored.id
+        return changed

@@ -14,7 +14,7 @@ from loop.errors import UsageError, WaitingForReview
 from loop.records import Iteration, Record, Summary
 from loop.run_folder import RunFolder
 from loop.stages import load, save
-from loop.survey import pin_roles, read_roles
+from loop.survey import read_roles, store_roles
 from loop.tables import failure_table, verdict_text, with_caveat
 from loop.tracking import Tracker
 from loop.workshop import Workshop
@@ -55,6 +55,7 @@ def run(config: Config, folder: RunFolder) -> Summary:
     for written in (folder.root, config.mlruns):
         if config.data and written.is_relative_to(config.data):
             raise UsageError(f"{written}: lies in the dataset, which is never written to; run from elsewhere")
+    folder.changes(config)
     # Bad input is refused before anything is written. The stand-in survey needs the folder first.
     scenes = (
         load(folder.scenes, _Scenes).scenes
@@ -70,10 +71,9 @@ def run(config: Config, folder: RunFolder) -> Summary:
             folder.staged, folder.detector_log, config.device, usable_cores(config.cores)
         ) as detector,
     ):
+        shop = Workshop(config, folder, roles or read_roles(config, folder), scenes, detector)
         save(folder.scenes, _Scenes(scenes=scenes))
-        shop = Workshop(
-            config, folder, pin_roles(roles or read_roles(config, folder), folder), scenes, detector
-        )
+        store_roles(shop.roles, folder)
         views = _Views(folder, Tracker(manifest, folder), config.caveat)
         with views.recording_the_end():
             _run_stages(shop, views)
@@ -92,8 +92,8 @@ def _run_stages(shop: Workshop, views: _Views) -> None:
         views.tell(_outcome(iteration))
         views.tracker.log_iteration(iteration, decision)
     arms = train_control(shop, views.summary.iterations)
-    title = with_caveat("The champion on the mined images", config.caveat)
-    terminal.console.print(failure_table(shop.score(arms.champion, "mined"), title))
+    views.tell("The champion on the mined images")
+    terminal.console.print(failure_table(shop.score(arms.champion, "mined")))
     for role in ("mined", "sealed") if config.score_sealed else ("mined",):
         result = verdict(shop, arms, role)
         views.update(**{role: result})

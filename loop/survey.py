@@ -38,6 +38,8 @@ def read_roles(config: Config, folder: RunFolder) -> Roles:
     with terminal.progress("Reading the photos"):
         dataset = read_dataset(config.data or folder.survey, config.labels)
     photos = [photo.expanded(config.expand) for photo in dataset.photos]
+    if folder.has_trained:
+        return _stored_roles(photos, folder)
     roles = assign_roles(photos, config.split_seed, config.seal)
     _check(dataset, roles)
     for note in dataset.notes:
@@ -47,18 +49,19 @@ def read_roles(config: Config, folder: RunFolder) -> Roles:
     return roles
 
 
-def pin_roles(roles: Roles, folder: RunFolder) -> Roles:
-    """Stores the roles, or returns the stored ones. Finished stages would not hold for other photos."""
-    photos = {photo.id: photo for photo in roles.train + roles.mined + roles.sealed}
-    now = {name: _fingerprint(photo) for name, photo in photos.items()}
-    if not folder.has_trained:
-        save(folder.roles, _StoredRoles(roles=roles.ids(), fingerprints=now))
-    stored = load(folder.roles, _StoredRoles)
-    then = stored.fingerprints
+def store_roles(roles: Roles, folder: RunFolder) -> None:
+    fingerprints = {photo.id: _fingerprint(photo) for photo in roles.train + roles.mined + roles.sealed}
+    save(folder.roles, _StoredRoles(roles=roles.ids(), fingerprints=fingerprints))
+
+
+def _stored_roles(photos: list[Photo], folder: RunFolder) -> Roles:
+    """Refuses any other photos, for which the finished stages would not hold."""
+    stored, by_id = load(folder.roles, _StoredRoles), {photo.id: photo for photo in photos}
+    then, now = stored.fingerprints, {photo.id: _fingerprint(photo) for photo in photos}
     if changed := sorted(name for name in now | then if now.get(name) != then.get(name)):
         cause = "was added, removed or changed since the run began; restore it, or use a new --out"
         raise DataError(*(f"{name}: {cause}" for name in changed))
-    return Roles(**{role: [photos[name] for name in names] for role, names in stored.roles.items()})
+    return Roles(**{role: [by_id[name] for name in names] for role, names in stored.roles.items()})
 
 
 def _fingerprint(photo: Photo) -> str:

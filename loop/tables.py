@@ -20,17 +20,15 @@ def with_caveat(text: str, caveat: str) -> str:
     return f"{text} [{caveat}]" if caveat else text
 
 
-def failure_table(evaluation: Evaluation, title: str) -> Table:
+def failure_table(evaluation: Evaluation) -> Table:
     table = Table(
-        Column("slice", min_width=20),
-        title=title,
+        Column("slice", overflow="fold"),
         box=None,
         pad_edge=False,
-        title_justify="left",
         caption_justify="left",
     )
     table.caption = f"Most failures first, counted at confidence {evaluation.confidence:.2f}."
-    for heading in ("photos", "cracks", "missed", "false alarms", "AP50", "AP50-95", "M2M AP"):
+    for heading in ("photos", "cracks", "missed", "false\nalarms", "AP50", "AP50-95", "M2M"):
         table.add_column(heading, justify="right")
     for each in (evaluation, *evaluation.by("structure and surface")):
         counts = each.images, each.boxes, each.missed, each.false_alarms
@@ -38,11 +36,11 @@ def failure_table(evaluation: Evaluation, title: str) -> Table:
     return table
 
 
-def print_evaluation(evaluation: Evaluation, title: str, as_json: bool) -> None:
+def print_evaluation(evaluation: Evaluation, as_json: bool) -> None:
     if as_json:
         print(evaluation.model_dump_json())
     else:
-        Console(markup=False, emoji=False).print(failure_table(evaluation, title))
+        Console(markup=False, emoji=False).print(failure_table(evaluation))
 
 
 def distribution_table(distributions: Distributions) -> Table:

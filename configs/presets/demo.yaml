@@ -1,7 +1,7 @@
 # `crackloop demo`: offline, on a rendered stand-in survey, within 10 minutes on 2 cores.
-stand_in_frames: 300
+stand_in_frames: 400
 size_px: 96
 iterations: 2
-train: {model: yolov8n.yaml, steps: 500, challenger_steps: 250}
+train: {model: yolov8n.yaml, steps: 400, challenger_steps: 250}
 render: {frames: 240}
 search: {trials: 4, frames: 32, steps: 15}

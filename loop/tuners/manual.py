@@ -25,7 +25,8 @@ def ask_engineer(current: Round) -> Distributions:
         raise WaitingForReview
     show = terminal.console.print
     title = f"Before iteration {current.index}: where the champion fails on the mined photos"
-    show(failure_table(current.failures, with_caveat(title, current.caveat)))
+    show(with_caveat(title, current.caveat), soft_wrap=True)
+    show(failure_table(current.failures))
     show(f"Pictures of the failures: {current.failure_sheet}\n", soft_wrap=True)
     proposal = reweighted(current.distributions, current.failures)
     show(distribution_table(proposal), _HOW)

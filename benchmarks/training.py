@@ -1,0 +1,97 @@
+"""Trains on a dataset's train role with crackloop and with stock `YOLO(...).train()`, one after the other.
+
+Both get the same staged pictures, start, steps and recipe. Times are whole processes, start-up included.
+
+    python benchmarks/training.py DATA [--size 224] [--epochs 5] [--seed 0]
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from evaluator.evaluation import evaluate
+from evaluator.matching import match
+from evaluator.roles import assign_roles
+from evaluator.voc import read_dataset
+from loop.config import usable_cores
+from loop.detector.jobs import Sample, Train
+from loop.detector.process import open_detector
+from loop.detector.staging import sample, stage
+
+BATCH = 16
+STOCK = """
+import json, sys
+from ultralytics import YOLO
+YOLO("start.pt").train(data="data.yaml", save_dir="stock", exist_ok=True, **json.loads(sys.argv[1]))
+"""
+
+
+def train_stock(job: Train, epochs: int, folder: Path) -> Path:
+    for name in ("images", "labels", "Ultralytics"):
+        (folder / name).mkdir()
+    (folder / "Ultralytics/Arial.ttf").touch()  # or it would download one
+    for index, each in enumerate(job.real):
+        shutil.copy(each.path, folder / f"images/{index}.jpg")
+        (folder / f"labels/{index}.txt").write_text(
+            "".join("0 {} {} {} {}\n".format(*box) for box in each.boxes)
+        )
+    (folder / "one.txt").write_text("./images/0.jpg")  # it must validate on something, at the end
+    (folder / "data.yaml").write_text(f"{{path: {folder}, train: images, val: one.txt, names: [crack]}}")
+    recipe = {"epochs": epochs, "imgsz": job.size_px, "batch": BATCH, "nbs": BATCH, "seed": job.seed}
+    recipe |= {"optimizer": "AdamW", "lr0": job.learning_rate, "momentum": 0.9, "warmup_bias_lr": 0.0}
+    recipe |= {"warmup_epochs": epochs / 20, "close_mosaic": epochs // 10, "flipud": 0.5, "scale": 0.3}
+    recipe |= {"val": False, "plots": False, "device": "cpu"}
+    private = {"YOLO_CONFIG_DIR": str(folder), "YOLO_OFFLINE": "1", "YOLO_AUTOINSTALL": "0"}
+    command = [sys.executable, "-c", STOCK, json.dumps(recipe)]
+    subprocess.run(command, cwd=folder, env=os.environ | private, check=True, capture_output=True)
+    return folder / "stock/weights/last.pt"
+
+
+def train_ours(job: Train, epochs: int, folder: Path) -> Path:
+    with open_detector(folder / "staged", folder / "log", "cpu", usable_cores()) as detector:
+        detector.train(job, "crackloop")
+    return job.out
+
+
+def main(data: Path, size: int, epochs: int, seed: int, folder: Path) -> None:
+    roles = assign_roles([photo.expanded(3) for photo in read_dataset(data).photos])
+    photos = roles.train[: len(roles.train) // BATCH * BATCH]  # whole batches, so that the steps are equal
+    real: list[Sample] = list(map(sample, photos, stage(photos, folder / "staged", size)))
+    job = Train(
+        start=folder / "start.pt",
+        out=folder / "ours.pt",
+        real=real,
+        rendered=[],
+        steps=epochs * len(photos) // BATCH,
+        batch=BATCH,
+        real_share=1,
+        real_finish=0,
+        learning_rate=0.002,
+        size_px=size,
+        seed=seed,
+    )
+    with open_detector(folder / "staged", folder / "log", "cpu", usable_cores()) as detector:
+        detector.prepare("yolov8n.yaml", seed, job.start)
+        rates = []
+        for name, train in (("stock", train_stock), ("crackloop", train_ours)):
+            began = time.perf_counter()
+            weights = train(job, epochs, folder)
+            rates.append(job.steps * BATCH / (time.perf_counter() - began))
+            ap50 = evaluate(match(roles.mined, detector.predict(weights, roles.mined, size))).ap50
+            print(f"{name}: {job.steps} steps, {rates[-1]:.1f} images/s, mined AP50 {ap50:.3f}", flush=True)
+    print(f"ratio {rates[1] / rates[0]:.2f}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    for option, default in (("--size", 224), ("--epochs", 5), ("--seed", 0)):
+        parser.add_argument(option, type=int, default=default)
+    with TemporaryDirectory() as scratch:
+        main(**vars(parser.parse_args()), folder=Path(scratch))

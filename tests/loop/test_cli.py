@@ -1,0 +1,49 @@
+import subprocess
+from pathlib import Path
+
+from loop import preflight
+from tests.support import batch_rows, snapshot
+
+
+def test_bad_input_exits_2_and_writes_nothing(desk, data):
+    (desk.root / "notes").mkdir()
+    (desk.root / "notes/mine.txt").write_text("keep")
+    before = snapshot(desk.root / "notes")
+    cases = {
+        "give --data": ["run", "--out", "run"],
+        "nowhere: expected a Pascal VOC": ["run", "--out", "run", "--data", "nowhere"],
+        "holds files but no run": ["run", "--out", "notes", "--data", data],
+        "lies in the dataset": ["run", "--out", data / "run", "--data", data],
+        "no split 'dev'": ["evaluate", "--data", data, "--split", "dev"],
+        "already holds other files": ["generate", "--out", "notes", "--count", 1],
+        "size_px": ["generate", "--out", "run", "--count", 1, "--size", 10**6],
+        "mlflow.db: no such file": ["ui"],
+    }
+    for cause, arguments in cases.items():
+        errors = desk.call(*arguments, status=2).stderr
+        assert cause in errors
+        assert "Traceback" not in errors
+    assert not desk.run.exists()
+    assert snapshot(desk.root / "notes") == before
+
+
+def test_a_mistyped_model_can_be_mended_in_the_same_folder(desk, data):
+    arguments = "run", "--data", data, "--out", "run", "--preset", "smoke", "--iterations", 0
+    assert "mine.pt: no such file" in desk.call(*arguments, "--set", "train.model=mine.pt", status=2).stderr
+    assert "both are the real-only model" in desk.call(*arguments).stderr
+
+
+def test_generate_renders_one_surface_with_overlays(desk):
+    desk.call("generate", "--out", "run", "--count", 3, "--size", 48, "--surface", "Brick", "--debug")
+    assert [row["surface"] for row in batch_rows(desk.run)] == ["masonry"] * 3
+    assert len(list(desk.run.glob("debug/*.jpg"))) == 3
+
+
+def test_a_missing_library_or_python_gets_one_line(monkeypatch):
+    assert preflight.advice() is None
+    monkeypatch.setitem(preflight._DEBIAN_PACKAGES, "libabsent.so.1", "libabsent1")
+    assert preflight.advice().endswith("apt-get install libabsent1")
+    make = ["make", "--silent", "preflight", "PYTHON=absent"]
+    result = subprocess.run(make, cwd=Path(__file__).parents[2], capture_output=True, text=True)
+    assert result.returncode
+    assert result.stderr.startswith("Python 3.11 with venv is missing: install")

@@ -1,0 +1,179 @@
+"""Whole runs of the real command, with Blender, ultralytics, optuna and MLflow."""
+
+import json
+import os
+import pty
+import shutil
+import signal
+import time
+from collections import Counter
+
+import psutil
+import pytest
+
+from tests.loop.conftest import SMALL
+from tests.support import OPEN_CRACKS, batch_rows, voc_xml
+
+
+def decisions(desk):
+    """Everything that the loop chose, trained and rendered."""
+    files = [path for name in ("iterations", "control") for path in (desk.run / name).rglob("*.*")]
+    kept = [path for path in files if not path.name.startswith("sealed") and path.suffix != ".log"]
+    assert sum(path.suffix == ".pt" for path in kept) >= 3
+    return {path.relative_to(desk.run): path.read_bytes() for path in kept if path.suffix != ".pt"}
+
+
+def wait_for(path, process):
+    deadline = time.monotonic() + 300
+    while not path.exists():
+        assert process.poll() is None, process.communicate()
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_the_summary_holds_both_sealed_arms_at_equal_steps(finished, data):
+    summary = finished.read()
+    assert (summary["format"], summary["status"]) == (1, "finished")
+    scores = [each["mined_ap50"] for each in summary["iterations"]]
+    assert [each["index"] for each in summary["iterations"]] == [0, 1, 2]
+    accepted = [each["accepted"] for each in summary["iterations"]]
+    assert accepted == [score > max(scores[:index], default=-1) for index, score in enumerate(scores)]
+    for arm in (summary["sealed"]["champion"], summary["sealed"]["control"]):
+        assert arm["steps"] == 20 + 10 * (sum(accepted) - 1)
+        for source in ("predictions", "weights"):
+            arguments = (
+                "--data",
+                data,
+                "--split",
+                "sealed",
+                f"--{source}",
+                finished.run / arm[source],
+                "--json",
+            )
+            again = json.loads(finished.call("evaluate", *arguments).stdout)
+            assert again["ap50"] == pytest.approx(arm["ap50"], abs=1e-6)
+
+
+def test_the_batch_follows_the_failures_and_the_best_trial(finished):
+    slices = finished.read("iterations/00/mined_evaluation.json")["slices"]
+    ap50 = {each["surface"]: each["ap50"] for each in slices if not each["structure"]}
+    assert ap50["brick"] < ap50["plaster"]
+    decided = finished.read("iterations/01/decision.json")["distributions"]
+    assert decided["masonry"]["weight"] > decided["plaster"]["weight"] > decided["concrete"]["weight"]
+    assert finished.read("iterations/01/batch/request.json")["distributions"] == decided
+    frames = Counter(row["surface"] for row in batch_rows(finished.run / "iterations/01/batch"))
+    assert frames["masonry"] > 24 / 3.5 + 1
+    trials = [finished.read(f"iterations/01/trials/0{number}.json") for number in (0, 1)]
+    for surface, distribution in decided.items():
+        best = max(trials, key=lambda trial: trial["ap50"][surface])
+        assert distribution | {"weight": 1} == best["distributions"][surface]
+
+
+def test_a_run_stays_offline_and_leaves_the_users_settings_alone(finished):
+    assert not finished.watched.exists(), finished.watched.read_text()
+    assert finished.settings.read_text() == '{"mlflow": true}'
+    assert list(finished.settings.parent.iterdir()) == [finished.settings]
+
+
+def test_changing_the_sealed_labels_changes_no_decision(finished, data, desk):
+    other = shutil.copytree(data, desk.root / "relabelled")
+    for index, label in enumerate(sorted(other.glob("Annotations/test_*.xml"))):
+        label.write_text(voc_xml((96, 80), [(1, 1, 96, 80), (40, 40, 60, 60)][: index % 3]))
+    desk.call("run", "--data", other, "--out", "run", *SMALL)
+    assert decisions(desk) == decisions(finished)
+    summary, original = desk.read(), finished.read()
+    assert summary.pop("sealed")["champion"]["ap50"] != original.pop("sealed")["champion"]["ap50"]
+    assert summary == original
+
+
+def test_a_stopped_run_goes_on_to_the_same_result(finished, data, desk):
+    stops = {
+        "iterations/01/trials/00.json": signal.SIGKILL,
+        "iterations/02/batch/flights/000000.json": signal.SIGTERM,
+    }
+    for marker, stop in stops.items():
+        process = desk.start("run", "--data", data, "--out", "run", *SMALL)
+        if stop == signal.SIGKILL:
+            wait_for(desk.run / "summary.json", process)
+            assert "another crackloop" in desk.call("run", "--out", "run", status=2).stderr
+        wait_for(desk.run / marker, process)
+        workers = psutil.Process(process.pid).children(recursive=True)
+        process.send_signal(stop)
+        process.communicate()
+        _, alive = psutil.wait_procs(workers, timeout=5)
+        assert workers
+        assert [each for each in alive if each.status() != psutil.STATUS_ZOMBIE] == []
+    assert (process.returncode, desk.read()["status"]) == (1, "failed")
+    done = [*desk.run.glob("iterations/*/weights.pt"), *desk.run.glob("iterations/*/trials/*.json")]
+    written = [path.stat().st_mtime_ns for path in done]
+    desk.run = desk.run.rename(desk.root / "moved")
+    desk.call("run", "--out", "moved")
+    assert [(desk.run / path.relative_to(desk.root / "run")).stat().st_mtime_ns for path in done] == written
+    assert desk.read() == finished.read()
+    assert {k: v for k, v in decisions(desk).items() if k.suffix != ".png"} == {
+        k: v for k, v in decisions(finished).items() if k.suffix != ".png"
+    }
+    _, parents, children = desk.tracked()
+    assert [each.info.status for each in parents + children] == ["FINISHED"] * 4
+
+
+def test_a_resumed_run_refuses_other_settings_and_other_labels(finished, data, desk):
+    shutil.copytree(finished.run, desk.run)
+    assert "cannot change seed from 0 to 5" in desk.call("run", "--out", "run", "--seed", 5, status=2).stderr
+    other = shutil.copytree(data, desk.root / "other")
+    (other / "Annotations/val_03.xml").write_text(voc_xml((96, 80), []))
+    assert (
+        "val_03: was added, removed or changed"
+        in desk.call("run", "--out", "run", "--data", other, status=2).stderr
+    )
+    assert desk.read("run.json") == finished.read("run.json")
+    assert desk.read() == finished.read()
+
+
+def test_the_manual_tuner_waits_without_a_terminal_and_then_takes_changes(data, desk):
+    arguments = "--preset", "smoke", "--tuner", "manual", "--set", "score_sealed=false"
+    desk.call("run", "--data", data, "--out", "run", *arguments, status=3)
+    assert desk.read()["status"] == "waiting"
+    keyboard, terminal = pty.openpty()
+    process = desk.start("run", "--out", "run", stdin=terminal)
+    os.write(
+        keyboard,
+        b"all weight 0\nplaster weight 0\nasphalt weight 0\nconcrete weight 0\nmasonry thick 9,5 9,5\n\n",
+    )
+    _, shown = process.communicate(timeout=300)
+    os.close(keyboard)
+    os.close(terminal)
+    assert process.returncode == 0, shown
+    for expected in ("missed", "alarms", "[old]/new", "mined_failures.png", "Not changed: at least one"):
+        assert expected in shown
+    batch = desk.run / "iterations/01/batch"
+    assert {row["surface"] for row in batch_rows(batch)} == {"masonry"}
+    labels = "".join(path.read_text() for path in batch.glob("Annotations/*"))
+    assert labels.count("<thickness_mm>9.5<") == labels.count("<object>") > 0
+    assert desk.read()["sealed"] is None
+    assert not list(desk.run.rglob("sealed*"))
+
+
+def test_the_demo_says_beside_every_score_that_these_are_not_photos(desk):
+    small = "size_px=64 stand_in_frames=48 iterations=1 tuner=none render.frames=4"
+    small += " train.steps=3 train.challenger_steps=2"
+    shown = desk.call("demo", "--out", "run", *(f"--set={each}" for each in small.split())).stderr
+    scores = [
+        line for line in shown.splitlines() if "AP50:" in line or "AP50 0" in line or "champion on" in line
+    ]
+    assert len(scores) == 5
+    assert all("not real photos" in line for line in [*scores, desk.read()["caveat"]])
+    _, parents, children = desk.tracked()
+    assert all("not real photos" in each.info.run_name for each in parents + children)
+    assert not desk.watched.exists()
+
+
+@pytest.mark.skipif(not OPEN_CRACKS.exists(), reason="needs open-cracks")
+def test_the_smoke_loop_runs_on_open_cracks(desk):
+    desk.call(
+        "run", "--data", OPEN_CRACKS, "--out", "run", "--preset", "smoke", "--set", "score_sealed=false"
+    )
+    summary, roles = desk.read(), desk.read("roles.json")["roles"]
+    assert (summary["status"], len(summary["iterations"])) == ("finished", 2)
+    assert [len(roles[name]) for name in ("train", "mined", "sealed")] == [347, 264, 285]
+    assert summary["mined"]["champion"]["ap50"] > 0

@@ -1,0 +1,77 @@
+"""Small datasets and records for the tests."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from evaluator.boxes import as_boxes
+from evaluator.evaluation import evaluate
+from evaluator.matching import match
+from evaluator.photo import Photo
+from evaluator.predictions import Detections
+
+OPEN_CRACKS = Path(__file__).parents[2] / "shared" / "data" / "open-cracks"
+
+
+def voc_xml(size, boxes, name="crack"):
+    objects = "".join(
+        f"<object><name>{name}</name><bndbox><xmin>{a}</xmin><ymin>{b}</ymin>"
+        f"<xmax>{c}</xmax><ymax>{d}</ymax></bndbox></object>"
+        for a, b, c, d in boxes
+    )
+    return (
+        f"<annotation><size><width>{size[0]}</width><height>{size[1]}</height></size>{objects}</annotation>"
+    )
+
+
+def write_dataset(root, per_split=12):
+    """Cracks on plaster are dark, and some are large. Those on brick are specks that a short training cannot find."""
+    rng = np.random.default_rng(0)
+    for folder in ("JPEGImages", "Annotations", "ImageSets/Main"):
+        (root / folder).mkdir(parents=True)
+    rows = ["image,structure,surface,group"]
+    for split in ("train", "val", "test"):
+        names = [f"{split}_{index:02d}" for index in range(per_split)]
+        (root / "ImageSets/Main" / f"{split}.txt").write_text("\n".join(names))
+        for index, name in enumerate(names):
+            surface, size = ("plaster", "brick")[index % 2], (96, 80)
+            picture = Image.fromarray(rng.integers(150, 190, (80, 96, 3), dtype=np.uint8))
+            x, y = rng.integers(4, 16, 2).tolist()
+            span = (1, 0.5, 0.75)[index // 2 % 3] if surface == "plaster" else 0.05
+            box = (x, y, x + round(76 * span), y + round(60 * span))
+            ImageDraw.Draw(picture).line(box, "black", 3 if surface == "plaster" else 1)
+            picture.save(root / "JPEGImages" / f"{name}.jpg")
+            (root / "Annotations" / f"{name}.xml").write_text(voc_xml(size, [box]))
+            rows.append(f'{name}.jpg,"hall @ $5, [old]/new",{surface},{name}')
+    (root / "metadata.csv").write_text("\n".join(rows) + "\n")
+    return root
+
+
+def photo(name, boxes=(), **tags):
+    return Photo(name, Path(f"{name}.jpg"), 100, 100, as_boxes(boxes), **tags)
+
+
+def detections(*rows):
+    """Rows of left, top, right, bottom, score."""
+    table = np.array(rows, dtype=float).reshape(-1, 5)
+    return Detections(table[:, :4], table[:, 4])
+
+
+def evaluation_with(**found_of_40):
+    """An evaluation in which each surface has 40 cracks, of which the given number are found."""
+    photos, predictions = [], {}
+    for surface, found in found_of_40.items():
+        photos += [photo(f"{surface}{index}", [(10, 10, 50, 50)], surface=surface) for index in range(40)]
+        predictions |= {f"{surface}{index}": detections((10, 10, 50, 50, 0.9)) for index in range(found)}
+    return evaluate(match(photos, predictions))
+
+
+def batch_rows(batch):
+    with (batch / "metadata.csv").open() as stream:
+        return list(csv.DictReader(stream))
+
+
+def snapshot(root):
+    return {path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in root.rglob("*")}
