@@ -88,11 +88,15 @@ def _inspect(image: Path) -> tuple[Size, int, str]:
     """Decodes the whole file, so that a broken photo shows now and not at the end of a night."""
     try:
         with image.open("rb") as stream, Image.open(stream) as picture:
-            size, orientation = picture.size, picture.getexif().get(ExifTags.Base.Orientation)
+            size = picture.size
             if size[0] * size[1] > MOST_PIXELS:
                 raise DataError(f"{image}: has more than {MOST_PIXELS // 10**6} megapixels")
+            if picture.mode in ("I", "F"):
+                raise DataError(f"{image}: has 32-bit pixels of no fixed range; save it with 8 or 16 bits")
             picture.draft(None, (1, 1))
             picture.load()
+            # Only now: Pillow turns a TIFF upright by itself, and drops the tag as it loads.
+            orientation = picture.getexif().get(ExifTags.Base.Orientation)
             stream.seek(0)
             digest = hashlib.file_digest(stream, "sha256").hexdigest()[:32]
     except (OSError, SyntaxError, ValueError) as error:

@@ -33,8 +33,8 @@ class Match:
 def match(photos: Sequence[Photo], predictions: Predictions) -> list[Match]:
     detections = [predictions.get(photo.id, Detections()).best_first() for photo in photos]
     with contextlib.redirect_stdout(io.StringIO()):
-        truth = _coco([(photo.boxes, np.ones(len(photo.boxes))) for photo in photos])
-        scorer = COCOeval(truth, _coco([(each.boxes, each.scores) for each in detections]), "bbox")
+        truth = as_coco([(photo.boxes, np.ones(len(photo.boxes))) for photo in photos])
+        scorer = COCOeval(truth, as_coco([(each.boxes, each.scores) for each in detections]), "bbox")
         scorer.params.areaRng, scorer.params.maxDets = [[0, np.inf]], [MOST_DETECTIONS]
         scorer.evaluate()
     matches = []
@@ -50,7 +50,7 @@ def match(photos: Sequence[Photo], predictions: Predictions) -> list[Match]:
     return matches
 
 
-def _coco(per_photo: list[tuple[Boxes, Floats]]) -> COCO:
+def as_coco(per_photo: list[tuple[Boxes, Floats]]) -> COCO:
     annotations = [
         {
             "image_id": index,

@@ -3,6 +3,7 @@
 import csv
 import io
 import unicodedata
+from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
 
 from evaluator.errors import DataError
@@ -15,7 +16,8 @@ _SPLITS = {"train": "train", "val": "val", "valid": "val", "validation": "val", 
 
 def folded(text: str) -> str:
     """The same for all the ways in which people type one name."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    spaced = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return "".join(filter(str.isprintable, spaced))
 
 
 def photo_key(name: str) -> str:
@@ -72,16 +74,27 @@ def _text(path: Path) -> str:
 def _table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
     """The header and the numbered, non-empty rows. The separator is the one that reveals a header."""
     text = _text(path)
-    if text.count('"') % 2:  # the rows after it would vanish into one cell
-        line = next(number for number, row in enumerate(text.splitlines(), start=1) if row.count('"') % 2)
-        raise DataError(f"{path}, line {line}: has a quote that is not closed")
     for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        rows = ((reader.line_num, [folded(cell) for cell in row]) for row in reader)
-        try:
-            for _, cells in rows:
-                if set(cells) & set(_IMAGE_HEADERS) and set(cells) & set(_TAGS):
-                    return cells, [(line, row) for line, row in rows if any(row) and row != cells]
-        except csv.Error as error:
-            raise DataError(f"{path}, line {reader.line_num}: {error}") from error
+        rows = _rows(path, text, separator, strict=False)
+        if header := next((row for row in rows if _is_header(row[1])), None):
+            rows = _rows(path, text, separator, strict=True)  # or an open quote would swallow the rest
+            return header[1], [row for row in rows if row[0] > header[0] and row[1] != header[1]]
     raise DataError(f"{path}: found no header with `image` and at least one of {', '.join(_TAGS)}")
+
+
+def _is_header(cells: list[str]) -> bool:
+    return bool(set(cells) & set(_IMAGE_HEADERS) and set(cells) & set(_TAGS))
+
+
+def _rows(path: Path, text: str, separator: str, strict: bool) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for row in reader:
+            if any(cells := [folded(cell) for cell in row]):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise DataError(
+            f"{path}, line {line}: has a quote that is not closed in its cell ({error})"
+        ) from error

@@ -113,7 +113,7 @@ class Component(_Record):
 
 class Scene(_Record):
     format: Literal[1]
-    structure: str
+    structure: str = Field(pattern=r"^\w")  # it goes into a CSV, where a leading = would be a formula
     components: tuple[Component, ...]
 
     def hides(self, eye: Floats, points: Floats) -> Flags:

@@ -15,6 +15,7 @@ from loop.records import Record
 from loop.rendering import render
 from loop.run_folder import RunFolder
 from loop.stages import load, save
+from loop.translation import generator_surface
 
 _STAND_IN_SEED = 2**40  # beyond every seed that the loop derives
 
@@ -26,7 +27,7 @@ class _StoredRoles(Record):
 
 def read_roles(config: Config, folder: RunFolder) -> Roles:
     """The roles, with the true boxes expanded."""
-    if config.stand_in_frames:
+    if config.stand_in_frames and not folder.has_trained:
         request = Request(
             scenes=tuple(map(load_scene, BUILT_IN)),
             distributions=built_in_distributions("stand_in"),
@@ -44,6 +45,9 @@ def read_roles(config: Config, folder: RunFolder) -> Roles:
     _check(dataset, roles)
     for note in dataset.notes:
         terminal.say(f"Note: {note}.")
+    cracked = {photo.surface for photo in roles.mined if len(photo.boxes)}
+    if foreign := sorted(tag for tag in cracked if not generator_surface(tag)):
+        terminal.say(f"Note: no scene renders the surfaces {foreign}, so their failures cannot aim a batch.")
     if roles.moved:
         terminal.say(f"Note: {len(roles.moved)} photos left their split to join their group; see roles.json.")
     return roles

@@ -27,7 +27,7 @@ def voc_xml(size, boxes, name="crack"):
 
 
 def write_dataset(root, per_split=12):
-    """Cracks on plaster are dark, and some are large. Those on brick are specks that a short training cannot find."""
+    """Cracks on plaster are dark, and some large. Those on brick are specks, too small to learn quickly."""
     rng = np.random.default_rng(0)
     for folder in ("JPEGImages", "Annotations", "ImageSets/Main"):
         (root / folder).mkdir(parents=True)

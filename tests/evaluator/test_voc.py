@@ -36,6 +36,8 @@ def test_expansion_stops_at_the_edge(root):
     "text",
     [
         "image,structure,surface\ntest_00.jpg,old hall,brick\n",
+        "image,structure,surface\ntest_00.jpg,old\u00a0hall\x00,\uff42rick\u200b\n",
+        '"image";"structure";"surface";"notes"\n"test_00.jpg";"old hall";"brick";5" long\n',
         "\ufeffImage;Structure;Surface\r\nTEST_00.JPG;Old  Hall;BRICK \r\n",
         "Survey, spring\n\nsurface\tfilename\tstructure\n\t\t\nbrick\ttest_00\told hall\n",
         'sep=;\nimage;notes;structure;surface;;\nphotos\\test_00.jpg;"a;b, c";old hall;brick;;\n',
@@ -136,6 +138,16 @@ def test_exif_rotation_follows_the_labels(root):
     with pytest.raises(DataError, match="set exif"):
         first(root, voc_xml((96, 80), [(81, 65, 96, 80)]))
     assert boxed_brightness(first(root, exif="upright")) < 10
+
+
+def test_a_rotated_tiff_is_turned_once(root):
+    (root / "JPEGImages/test_00.jpg").unlink()
+    picture = Image.new("RGB", (96, 80), "white")
+    picture.paste("black", (0, 0, 16, 16))
+    picture.save(root / "JPEGImages/test_00.tif", tiffinfo={ExifTags.Base.Orientation: 6})
+    assert first(root, voc_xml((80, 96), [(65, 1, 80, 16)])).picture(96).getpixel((72, 8)) == (0, 0, 0)
+    with pytest.raises(DataError, match="is for"):
+        first(root, voc_xml((96, 80), [(1, 1, 16, 16)]))
 
 
 def test_sixteen_bit_photos_keep_their_brightness(root):

@@ -48,6 +48,7 @@ def test_a_surface_that_no_scene_has_is_refused():
             + "size_m: [2, 2], meta_annotations: [{line_m: [[0, 0], [1, 1]], limits: {depth_mm: [9, 1]}}]}",
             "smaller",
         ),
+        ("format: 1\nstructure: =1+1\ncomponents: []", "structure"),
         ("a: [", "not valid YAML"),
     ],
 )

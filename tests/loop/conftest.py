@@ -97,6 +97,6 @@ def data(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory, data):
-    desk = Desk(tmp_path_factory.mktemp("finished"))
+    desk = Desk(tmp_path_factory.mktemp("finished") / "L'Aquila, città 100%")
     desk.call("run", "--data", data, "--out", "run", *SMALL)
     return desk

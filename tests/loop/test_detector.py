@@ -26,7 +26,7 @@ def job(real, rendered=(), **changes):
 
 @pytest.fixture(scope="module")
 def bench(tmp_path_factory):
-    root = tmp_path_factory.mktemp("detector")
+    root = tmp_path_factory.mktemp("detector") / "L'Aquila [2009] yolov5s*"
     photos = [each for each in read_dataset(write_dataset(root / "data")).photos if each.surface == "plaster"]
     samples = list(map(sample, photos, stage(photos, root / "staged", 64)))
     with open_detector(root / "staged", root / "log", "cpu", 2) as detector:
@@ -58,6 +58,26 @@ def test_other_architectures_train_and_predict(bench, tmp_path, model):
     start, out = tmp_path / "start.pt", tmp_path / "out.pt"
     detector.prepare(model, 0, start)
     detector.train(job(samples, start=start, out=out, steps=2), "")
+    assert len(detector.predict(out, photos[:1], 64)[photos[0].id].scores) > 0
+
+
+def test_a_model_with_other_classes_is_a_start_but_no_crack_detector(bench, monkeypatch):
+    detector, photos, samples = bench
+    folder = samples[0].path.parents[1]
+    monkeypatch.setenv("YOLO_CONFIG_DIR", str(folder))
+    monkeypatch.setenv("YOLO_OFFLINE", "1")
+    from ultralytics.nn.tasks import DetectionModel
+
+    theirs, start, out = folder / "theirs.pt", folder / "start.pt", folder / "out.pt"
+    torch.save({"model": DetectionModel("yolov8n.yaml", nc=80, verbose=False), "train_args": {}}, theirs)
+    detector.prepare(str(theirs), 0, start)
+    with pytest.raises(UsageError, match="80 classes"):
+        detector.predict(start, photos, 64)
+    detector.train(job(samples, start=start, out=out, steps=1, learning_rate=1e-6), "")
+    before, after = (
+        next(torch.load(each, weights_only=False)["model"].parameters()) for each in (theirs, out)
+    )
+    assert torch.allclose(before, after.float(), atol=1e-3)
     assert len(detector.predict(out, photos[:1], 64)[photos[0].id].scores) > 0
 
 

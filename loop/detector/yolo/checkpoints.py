@@ -18,6 +18,11 @@ NAMES = {0: "crack"}
 _STOCK_SIZE_PX = 640
 
 
+def plainly_named(weights: Path) -> str:
+    """A copy in the worker's own directory: ultralytics drops quotes from a path and rewrites "yolov5"."""
+    return shutil.copyfile(weights, "_in_use.pt")
+
+
 def save_checkpoint(model: Any, size_px: int, path: Path) -> None:
     """Weights alone: no optimiser state, and none of this machine's paths."""
     model = deepcopy(model).half().to("cpu", memory_format=torch.contiguous_format)
@@ -34,9 +39,7 @@ def prepare(job: Prepare) -> int:
         raise UsageError(f"{name}: a model is a .yaml or a .pt file")
     torch.manual_seed(job.seed)
     try:
-        model = (
-            load_checkpoint(name)[0] if name.endswith(".pt") else DetectionModel(name, nc=1, verbose=False)
-        )
+        model = _load(name)
     except ConnectionError:
         raise
     except Exception as error:  # whatever is wrong with the user's file
@@ -50,6 +53,12 @@ def prepare(job: Prepare) -> int:
     shutil.copyfile(model.pt_path, job.out)
     size = model.args.get("imgsz", _STOCK_SIZE_PX)
     return int(max(size) if isinstance(size, list | tuple) else size)
+
+
+def _load(name: str) -> Any:
+    if not name.endswith(".pt"):
+        return DetectionModel(name, nc=1, verbose=False)
+    return load_checkpoint(plainly_named(Path(name)) if Path(name).is_absolute() else name)[0]
 
 
 def _start_with_edge_filters(model: Any) -> None:

@@ -10,7 +10,7 @@ from ultralytics.models.yolo.detect import DetectionTrainer
 
 from loop.detector.jobs import Train
 from loop.detector.schedule import schedule
-from loop.detector.yolo.checkpoints import NAMES, save_checkpoint
+from loop.detector.yolo.checkpoints import NAMES, plainly_named, save_checkpoint
 from loop.detector.yolo.feed import EpochLoader, ScheduledDataset
 from loop.errors import DetectorError
 
@@ -25,7 +25,7 @@ class _Trainer(DetectionTrainer):  # type: ignore[misc]
         epochs = math.ceil(job.steps / self.epoch_steps)
         super().__init__(
             overrides={
-                "model": str(job.start),
+                "model": plainly_named(job.start),
                 "save_dir": str(Path("training").resolve()),
                 "exist_ok": True,
                 "device": device,
