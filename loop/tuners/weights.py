@@ -1,31 +1,35 @@
 """Moves the batch towards the surfaces on which the champion fails."""
 
 from evaluator.evaluation import Evaluation
-from generator.parameters import Distributions, shares
+from generator.parameters import PARAMETERS, Distributions, shares
 from loop.translation import surface_scores
 
 _PRIOR_BOXES = 20  # a surface with few cracks is pulled towards the overall score
-_STEP = 0.5
+_FLOOR = 0.05  # no share is pushed below this, so that a long run keeps some variety
 
 
 def reweighted(distributions: Distributions, failures: Evaluation) -> Distributions:
-    """Each share goes halfway to the surface's part of the missing AP50. A weight of 0 stays 0.
+    """Scales each share by the square of the surface's missing AP50, so that the worst surface gains.
 
-    A surface that the mined photos do not show has no known need, so it fades.
+    A surface that the mined photos do not show counts as half as needy as the best that they do.
     """
-    overall = failures.ap50 or 0
+    overall, before = failures.ap50 or 0, shares(distributions)
     needs = {
-        surface: 1 - (score.ap50 * score.boxes + overall * _PRIOR_BOXES) / (score.boxes + _PRIOR_BOXES)
+        surface: (1 - (score.ap50 * score.boxes + overall * _PRIOR_BOXES) / (score.boxes + _PRIOR_BOXES)) ** 2
         for surface, score in surface_scores(failures).items()
-        if surface in distributions and distributions[surface].weight
+        if before.get(surface)
     }
-    if (total := sum(needs.values())) <= 0:
+    if not any(needs.values()):
         return distributions
+    pulls = {
+        surface: share * needs.get(surface, min(needs.values()) / 2) for surface, share in before.items()
+    }
+    floors = {surface: min(share, _FLOOR) for surface, share in before.items()}
+    above = {surface: max(pull / sum(pulls.values()) - floors[surface], 0) for surface, pull in pulls.items()}
+    room = (1 - sum(floors.values())) / sum(above.values())
     # Weights keep their sum, so that one typed at the prompts means the same in every iteration.
-    scale = min(100, sum(each.weight for each in distributions.values()))
+    total = min(PARAMETERS["weight"].high, sum(each.weight for each in distributions.values()))
     return {
-        surface: distributions[surface].changed(
-            {"weight": float(f"{scale * (share + _STEP * (needs.get(surface, 0) / total - share)):.4g}")}
-        )
-        for surface, share in shares(distributions).items()
+        surface: each.changed({"weight": float(f"{total * (floors[surface] + room * above[surface]):.4g}")})
+        for surface, each in distributions.items()
     }

@@ -1,6 +1,7 @@
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from generator.batch import render_batch
@@ -10,6 +11,7 @@ from generator.scene import BUILT_IN, load_scene
 from loop.tuners.choice import TUNERS
 from loop.tuners.contract import Round
 from loop.tuners.manual import edited
+from loop.tuners.weights import reweighted
 from tests.support import batch_rows, evaluation_with
 
 START = built_in_distributions()
@@ -35,6 +37,18 @@ def test_a_failing_surface_raises_its_share_of_the_next_batch(tmp_path, tag, sur
         frames[tuner] = Counter(row["surface"] for row in batch_rows(tmp_path / tuner))
     assert frames["none"][surface] == 8
     assert frames["optuna"][surface] >= 11
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_worst_surface_gains_from_any_weights_and_none_dies_out(seed):
+    rng = np.random.default_rng(seed)
+    found = dict(zip(START, rng.choice(np.arange(2, 40, 4), 4, replace=False).tolist(), strict=True))
+    failures, worst = evaluation_with(**found), min(found, key=found.get)
+    current = {name: each.changed({"weight": rng.uniform(0.5, 2)}) for name, each in START.items()}
+    assert shares(reweighted(current, failures))[worst] > shares(current)[worst]
+    for _ in range(30):
+        current = reweighted(current, failures)
+    assert min(shares(current).values()) > 0.049
 
 
 def test_the_untuned_control_moves_nothing():
