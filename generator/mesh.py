@@ -1,69 +1,91 @@
-"""A component's triangles, with its openings and cracks cut into the front face."""
+"""Loose triangles. With no shared vertices, a cut needs no topology, so open meshes are as good as closed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
+from typing import Literal, Self, get_args
 
 import numpy as np
-import shapely
-from numpy.typing import NDArray
-from shapely.geometry.base import BaseGeometry
+from numpy.typing import ArrayLike
 
-from generator.arrays import Floats
-from generator.cracks import Crack
-from generator.scene import Component
+from generator.arrays import Flags, Floats, Ints, unit
+from generator.parameters import Surface
 
-_REVEAL_M = 0.12
+Finish = Literal[Surface, "ground", "paint", "glass"]
+TEXTURES: tuple[str, ...] = (*get_args(Finish), "cable", "inner")  # a scan's own pictures follow these
+BACKGROUND = -1
+XYZ, UV, OPENNESS = slice(0, 3), slice(3, 5), 5
 
 
 class Layer(IntEnum):
     SKIN = 0
-    FRACTURE = 1
-    GLASS = 2
+    FRACTURE = 1  # inside a crack
+    SPALL = 2
+    SHADE = 3  # unseen, but for its shadow
 
 
 @dataclass(frozen=True)
 class Mesh:
-    triangles: Floats  # (n, 3, 3), in the world
-    uv_m: Floats  # (n, 3, 2)
-    layers: NDArray[np.int32]  # (n,)
+    """Corners run anticlockwise, seen from outside. `UV` is in metres, except on a scan's own pictures."""
+
+    corners: Floats  # (n, 3, 6): XYZ, UV and OPENNESS, the share of the sky that the corner sees
+    textures: Ints  # (n,)
+    components: Ints  # (n,), an index into the scene's components, or BACKGROUND
+    layers: Ints  # (n,)
+
+    @classmethod
+    def of(
+        cls,
+        corners: Floats,
+        texture: ArrayLike,
+        component: ArrayLike = BACKGROUND,
+        layer: ArrayLike = Layer.SKIN,
+    ) -> Self:
+        """Takes one value or one per face, and fills with 1 what the corners lack."""
+        whole = np.ones((len(corners), 3, 6), corners.dtype)
+        whole[..., : corners.shape[-1]] = corners
+        tags = (np.broadcast_to(each, len(whole)).astype(np.int32) for each in (texture, component, layer))
+        return cls(whole, *tags)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Mesh"]) -> Self:
+        return cls(
+            *(np.concatenate(arrays) for arrays in zip(*(part._arrays for part in parts), strict=True))
+        )
+
+    def __len__(self) -> int:
+        return len(self.corners)
+
+    def __getitem__(self, faces: Ints | Flags) -> "Mesh":
+        return Mesh(self.corners[faces], self.textures[faces], self.components[faces], self.layers[faces])
+
+    @property
+    def _arrays(self) -> tuple[Floats, Ints, Ints, Ints]:
+        return self.corners, self.textures, self.components, self.layers
+
+    @property
+    def triangles(self) -> Floats:
+        return self.corners[..., XYZ]
+
+    @cached_property
+    def normals(self) -> Floats:
+        return unit(area_vectors(self.triangles))
 
 
-def build_mesh(component: Component, cracks: Sequence[Crack] = ()) -> Mesh:
-    """Subtracts in the plane of the face, which needs no 3D boolean and cannot erase the slab."""
-    slab, openings = shapely.box(0, 0, *component.size_m), component.openings()
-    front = component.face().difference(shapely.union_all([crack.outline for crack in cracks]))
-    parts = [
-        (Layer.SKIN, _sheet(front, 0)),
-        (Layer.SKIN, _sheet(slab, component.thickness_m)),
-        (Layer.SKIN, _walls(slab, component.thickness_m)),
-        (Layer.SKIN, _walls(openings, _REVEAL_M)),
-        (Layer.GLASS, _sheet(openings, _REVEAL_M)),
-    ]
-    for crack in cracks:
-        parts += [(Layer.FRACTURE, side(crack.outline, crack.depth_mm / 1000)) for side in (_walls, _sheet)]
-    local = np.concatenate([triangles for _, triangles in parts])
-    layers = np.concatenate([np.full(len(triangles), layer, np.int32) for layer, triangles in parts])
-    return Mesh(component.to_world(local), _unfolded(local), layers)
+def area_vectors(triangles: Floats) -> Floats:
+    """(n, 3) normals, as long as their triangles are large."""
+    return np.asarray(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]) / 2)
 
 
-def _sheet(region: BaseGeometry, depth_m: float) -> Floats:
-    corners = shapely.get_coordinates(shapely.constrained_delaunay_triangles(region)).reshape(-1, 4, 2)
-    return np.asarray(np.insert(corners[:, :3], 2, -depth_m, axis=2))
+def strip(starts: Floats, ends: Floats, offset: Floats) -> Floats:
+    """Two triangles from each edge to its shifted copy. They face the right of the edge, seen from above."""
+    return np.concatenate(
+        [np.stack([starts, ends + offset, ends], 1), np.stack([starts, starts + offset, ends + offset], 1)]
+    )
 
 
-def _walls(region: BaseGeometry, depth_m: float) -> Floats:
-    strips = [np.empty((0, 3, 3))]
-    for ring in shapely.get_rings(shapely.get_parts(region)):
-        top = np.insert(shapely.get_coordinates(ring), 2, 0, axis=1)
-        bottom = top - [0, 0, depth_m]
-        strips.append(np.stack([top[:-1], top[1:], bottom[1:]], axis=1))
-        strips.append(np.stack([top[:-1], bottom[1:], bottom[:-1]], axis=1))
-    return np.concatenate(strips)
-
-
-def _unfolded(local: Floats) -> Floats:
-    """Texture coordinates that carry on round each edge, so that side walls are not smeared."""
-    normals = np.abs(np.cross(local[:, 1] - local[:, 0], local[:, 2] - local[:, 0]))
-    sideways = (normals[:, 0] > normals[:, 1])[:, None, None]
-    return np.asarray(local[..., :2] + local[..., 2:] * np.where(sideways, [1, 0], [0, 1]))
+def unfolded(points: Floats, normals: Floats, axes: Floats) -> Floats:
+    """Texture coordinates in metres for (n, k, 3) points: square to `axes`, and carried on round edges."""
+    local, leaning = points @ axes.T, np.abs(normals @ axes.T) * [1, 1, 1.5]  # a rough front stays a front
+    return np.asarray(local[..., :2] + local[..., 2:] * np.eye(3)[leaning.argmax(1), None, :2])

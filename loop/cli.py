@@ -1,19 +1,14 @@
 """The `crackloop` command. Each function imports what it needs, so that `--help` answers at once."""
 
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from evaluator.errors import DataError
-from generator.errors import RenderError, RequestError
-from loop import preflight
-from loop.errors import DetectorError, UsageError, WaitingForReview
+from loop import scene_cli
+from loop.exit_status import exit_status
 
 app = typer.Typer(
     help="Improves a crack detector in a closed loop with targeted Blender renders.",
@@ -21,30 +16,11 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(scene_cli.app, name="scene")
+Textures = Annotated[Path | None, Option(metavar="DIR", help="Photo textures, as SURFACE/NAME/ folders.")]
 Settings = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any config key; repeatable.")
 ]
-
-
-@contextmanager
-def _exit_status(needs_libraries: bool = True) -> Iterator[None]:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that workers are stopped too
-    try:
-        if needs_libraries and (advice := preflight.advice()):
-            raise UsageError(advice)
-        yield
-    except (UsageError, DataError, RequestError) as error:
-        status, message = 2, str(error)
-    except (DetectorError, RenderError, OSError) as error:
-        status, message = 1, str(error)
-    except KeyboardInterrupt:
-        status, message = 1, "Stopped. The same command goes on from the last finished stage."
-    except WaitingForReview:
-        status, message = 3, "Waiting for review: run the same command in a terminal, or with --tuner optuna."
-    else:
-        return
-    print(message, file=sys.stderr)
-    raise typer.Exit(status)
 
 
 @app.command()
@@ -58,17 +34,19 @@ def run(
     tuner: Annotated[str | None, Option(help="optuna (the default), manual or none.")] = None,
     iterations: Annotated[int | None, Option(help="Challengers after the real-only iteration 0.")] = None,
     seed: Annotated[int | None, Option(help="Seeds training, tuning and rendering.")] = None,
+    textures: Textures = None,
     settings: Settings = None,
 ) -> None:
     """Start a run, or resume the one in RUN."""
-    with _exit_status():
+    with exit_status():
         from loop import running
         from loop.config_layers import build_config
         from loop.run_folder import RunFolder
 
         folder = RunFolder(out)
         stored = manifest.config if (manifest := folder.stored()) else None
-        options = {"data": data, "tuner": tuner, "iterations": iterations, "seed": seed}
+        options: dict[str, object] = {"data": data, "tuner": tuner, "iterations": iterations, "seed": seed}
+        options["render"] = textures and {"textures": textures}
         running.run(build_config(stored, preset, config, options, settings or ()), folder)
 
 
@@ -89,7 +67,7 @@ def ui(
     port: Annotated[int, Option(min=1, max=65535)] = 5000,
 ) -> None:
     """Serve MLflow's web interface on this machine."""
-    with _exit_status(needs_libraries=False):
+    with exit_status(needs_libraries=False):
         from loop.store import serve_ui
 
         serve_ui(mlruns, port)
@@ -99,17 +77,25 @@ def ui(
 def generate(
     out: Annotated[Path, Option(metavar="DIR", help="An empty folder, or a stopped batch.")],
     count: Annotated[int, Option(help="Frames.")],
-    size: Annotated[int, Option(metavar="PX", help="Side of the square frames.")] = 512,
+    size: Annotated[int, Option(metavar="PX", help="Width of the frames.")] = 512,
     seed: int = 0,
-    scene: Annotated[list[str] | None, Option(help="building, bridge or a scene file; repeatable.")] = None,
+    scene: Annotated[
+        list[str] | None, Option(help="building, bridge, a family or a scene file; repeatable.")
+    ] = None,
     surface: Annotated[list[str] | None, Option(help="Only this surface; repeatable.")] = None,
-    debug: Annotated[bool, Option("--debug", help="Also write each frame with its boxes.")] = False,
+    textures: Textures = None,
+    formats: Annotated[list[str] | None, Option("--format", help="Also coco or yolo; repeatable.")] = None,
+    debug: Annotated[bool, Option("--debug", help="Also write each frame with its boxes and masks.")] = False,
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A render.* or distributions.* key.")
+    ] = None,
 ) -> None:
     """Render a labelled batch, without the loop."""
-    with _exit_status():
-        from loop import rendering
+    with exit_status():
+        from loop import generating
 
-        rendering.generate(out, count, size, seed, scene or (), surface or (), debug)
+        config = generating.batch_config(count, scene, textures, surface or (), settings or ())
+        generating.generate(config, out, size, seed, formats or (), debug)
 
 
 @app.command()
@@ -123,7 +109,7 @@ def evaluate(
     settings: Settings = None,
 ) -> None:
     """Score a detector, and rank the slices by its failures."""
-    with _exit_status(needs_libraries=weights is not None):
+    with exit_status(needs_libraries=weights is not None):
         from loop.config_layers import build_config
         from loop.scoring import score_detector
         from loop.tables import print_evaluation

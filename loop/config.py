@@ -8,8 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt, 
 
 from evaluator.annotation import Conventions
 from generator.parameters import Distributions
-from generator.request import LARGEST_PX, MOST_FRAMES
-from generator.scene import BUILT_IN
+from generator.request import LARGEST_PX, MOST_FRAMES, Settings
 
 TunerName = Literal["optuna", "manual", "none"]
 
@@ -40,12 +39,18 @@ class TrainConfig(_Section):
     real_finish: Share = 0.25
 
 
-class RenderConfig(_Section):
+class RenderConfig(_Section, Settings):
     frames: Frames = 900
-    scenes: tuple[str, ...] = Field(BUILT_IN, min_length=1)
-    samples: PositiveInt = 4
-    undamaged_share: Share = 0.12
+    scenes: tuple[str, ...] = Field(("building", "bridge"), min_length=1)
+    textures: AbsolutePath | None = None
     expand: float = Field(3, ge=0)
+
+
+class BatchConfig(_Section):
+    """The part of a config that `generate` takes."""
+
+    render: RenderConfig = RenderConfig()
+    distributions: Distributions
 
 
 class SearchConfig(_Section):

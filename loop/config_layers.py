@@ -6,16 +6,18 @@ from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from generator.parameters import built_in_distributions
 from loop.config import Config
 from loop.errors import UsageError
 
 Layer = dict[str, Any]
+_Model = TypeVar("_Model", bound=BaseModel)
+_FOLDERS = ("data", "mlruns", "textures")
 PRESETS = ("smoke", "demo", "cpu", "gpu", "paper")
 
 
@@ -33,17 +35,19 @@ def build_config(
     if preset and preset not in PRESETS:
         raise UsageError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
     given: Layer = {key: value for key, value in (options or {}).items() if value is not None}
-    merged = (stored or _defaults()).model_dump(mode="json")
+    chosen = _read(files("configs") / "presets" / f"{preset}.yaml") if preset else {}
+    return layered(stored or _defaults(), [chosen, own, given], settings, file)
+
+
+def layered(
+    base: _Model, layers: Sequence[Layer], settings: Sequence[str], file: Path | None = None
+) -> _Model:
+    merged = base.model_dump(mode="json")
     known = [*flat(merged), *merged]
-    for layer in (
-        _read(files("configs") / "presets" / f"{preset}.yaml") if preset else {},
-        own,
-        given,
-        *(_anchored(_setting(each), Path()) for each in settings),
-    ):
+    for layer in (*layers, *(_anchored(_setting(each), Path()) for each in settings)):
         merged = _merged(merged, layer)
     try:
-        return Config.model_validate(merged)
+        return base.model_validate(merged)
     except ValidationError as error:
         causes = []
         for each in error.errors():
@@ -97,9 +101,11 @@ def _anchored(layer: Layer, folder: Path) -> Layer:
             return _anchored(value, folder)
         if isinstance(value, list):
             return [anchored(key, each) for each in value]
-        if isinstance(value, str) and key in ("data", "mlruns", "model", "offline_model", "scenes"):
+        if isinstance(value, str) and key in (*_FOLDERS, "model", "offline_model", "scenes"):
             path = (folder / Path(value).expanduser()).resolve()
-            return str(path) if key in ("data", "mlruns") or path.is_file() else value
+            return (
+                str(path) if key in _FOLDERS or path.is_file() or (path / "scene.yaml").is_file() else value
+            )
         return value
 
     return {key: anchored(key, value) for key, value in layer.items()}

@@ -15,7 +15,9 @@ from loop.workshop import Purpose, Workshop
 def iterate(shop: Workshop) -> Iterator[tuple[Iteration, Decision]]:
     """Yields every iteration from 0 on, whether it is new or was stored by an earlier process."""
     champion: Iteration | None = None
-    decision = Decision(tuner="none", distributions=renderable(shop.scenes, shop.config.distributions))
+    decision = Decision(
+        tuner="none", distributions=renderable(shop.stock.scenes_for(0), shop.config.distributions)
+    )
     for index in range(shop.config.iterations + 1):
         model = shop.folder.iteration(index)
         if champion:

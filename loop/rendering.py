@@ -1,57 +1,54 @@
-"""Batches, with a progress bar."""
+"""From a config to rendered batches, with a progress bar."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from evaluator.sheets import label_sheet, overlay
-from evaluator.voc import read_dataset
 from generator.batch import render_batch
-from generator.parameters import SURFACES, built_in_distributions
-from generator.request import Request
-from generator.scene import BUILT_IN, load_scene
+from generator.parameters import Distributions
+from generator.request import Request, Settings
+from generator.scenes.files import is_seeded, load_scenes
+from generator.scenes.scene import Scene
+from generator.surfaces.photos import PhotoTexture, find_textures
 from loop import terminal
-from loop.config import usable_cores
-from loop.errors import UsageError
-from loop.translation import generator_surface
+from loop.config import RenderConfig
+from loop.records import Record
+
+
+class Stock(Record):
+    """What batches are made from. A run stores it, so that editing a scene file cannot change the run."""
+
+    families: tuple[str, ...]  # each batch draws new members
+    scenes: tuple[Scene, ...]
+    photo_textures: tuple[PhotoTexture, ...]
+    settings: Settings
+
+    @classmethod
+    def of(cls, config: RenderConfig) -> "Stock":
+        stock = cls(
+            families=tuple(filter(is_seeded, config.scenes)),
+            scenes=load_scenes([name for name in config.scenes if not is_seeded(name)], 0),
+            photo_textures=find_textures(config.textures) if config.textures else (),
+            settings=Settings(**{name: getattr(config, name) for name in Settings.model_fields}),
+        )
+        for scene in stock.scenes_for(0):
+            stock.settings.plans_for(scene)
+        return stock
+
+    def scenes_for(self, seed: int) -> tuple[Scene, ...]:
+        """The same surfaces can crack for any seed."""
+        return load_scenes(self.families, seed) + self.scenes
+
+    def request(self, distributions: Distributions, count: int, size_px: int, seed: int) -> Request:
+        return Request(
+            scenes=self.scenes_for(seed),
+            distributions=distributions,
+            count=count,
+            size_px=size_px,
+            seed=seed,
+            settings=self.settings,
+            photo_textures=self.photo_textures,
+        )
 
 
 def render(request: Request, out: Path, workers: int, title: str) -> None:
     with terminal.progress(title, request.count) as advance:
         render_batch(request, out, workers, advance)
-
-
-def generate(
-    out: Path,
-    count: int,
-    size_px: int,
-    seed: int,
-    scenes: Sequence[str],
-    surfaces: Sequence[str],
-    debug: bool,
-) -> None:
-    """A batch from the default distributions, with a contact sheet."""
-    if unknown := [name for name in surfaces if not generator_surface(name)]:
-        raise UsageError(f"cannot render {unknown[0]!r}; the surfaces are {', '.join(SURFACES)}")
-    wanted = set(map(generator_surface, surfaces or SURFACES))
-    try:
-        request = Request(
-            scenes=tuple(map(load_scene, scenes or BUILT_IN)),
-            distributions={name: each for name, each in built_in_distributions().items() if name in wanted},
-            count=count,
-            size_px=size_px,
-            seed=seed,
-        )
-    except ValidationError as error:
-        raise UsageError("\n".join(f"{each['loc'][0]}: {each['msg']}" for each in error.errors())) from error
-    render(request, out, usable_cores(), "Rendering")
-    frames = read_dataset(out).photos
-    label_sheet(frames).save(out / "sheet.png")
-    if debug:
-        (out / "debug").mkdir(exist_ok=True)
-        for frame in frames:
-            overlay(frame, size_px).save(out / "debug" / frame.path.name)
-    terminal.say(
-        f"{count} frames with {sum(len(each.boxes) for each in frames)} cracks; see {out / 'sheet.png'}"
-    )

@@ -4,24 +4,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from generator.request import renderable
-from generator.scene import Scene, load_scene
 from loop import terminal
 from loop.config import Config, usable_cores
 from loop.control import train_control, verdict
 from loop.controller import iterate
 from loop.detector.process import open_detector
 from loop.errors import UsageError, WaitingForReview
-from loop.records import Iteration, Record, Summary
+from loop.records import Iteration, Summary
+from loop.rendering import Stock
 from loop.run_folder import RunFolder
 from loop.stages import load, save
 from loop.survey import read_roles, store_roles
 from loop.tables import failure_table, verdict_text, with_caveat
 from loop.tracking import Tracker
 from loop.workshop import Workshop
-
-
-class _Scenes(Record):
-    scenes: tuple[Scene, ...]
 
 
 class _Views:
@@ -57,12 +53,8 @@ def run(config: Config, folder: RunFolder) -> Summary:
             raise UsageError(f"{written}: lies in the dataset, which is never written to; run from elsewhere")
     folder.changes(config)
     # Bad input is refused before anything is written. The stand-in survey needs the folder first.
-    scenes = (
-        load(folder.scenes, _Scenes).scenes
-        if folder.has_trained
-        else tuple(map(load_scene, config.render.scenes))
-    )
-    renderable(scenes, config.distributions)
+    stock = load(folder.scenes, Stock) if folder.has_trained else Stock.of(config.render)
+    renderable(stock.scenes_for(0), config.distributions)
     roles = read_roles(config, folder) if config.data else None
     with (
         folder.claimed(config) as manifest,
@@ -71,8 +63,8 @@ def run(config: Config, folder: RunFolder) -> Summary:
             folder.staged, folder.detector_log, config.device, usable_cores(config.cores)
         ) as detector,
     ):
-        shop = Workshop(config, folder, roles or read_roles(config, folder), scenes, detector)
-        save(folder.scenes, _Scenes(scenes=scenes))
+        shop = Workshop(config, folder, roles or read_roles(config, folder), stock, detector)
+        save(folder.scenes, stock)
         store_roles(shop.roles, folder)
         views = _Views(folder, Tracker(manifest, folder), config.caveat)
         with views.recording_the_end():

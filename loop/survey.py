@@ -7,12 +7,10 @@ from evaluator.photo import Photo
 from evaluator.roles import Roles, assign_roles
 from evaluator.voc import Dataset, read_dataset
 from generator.parameters import built_in_distributions
-from generator.request import Request
-from generator.scene import BUILT_IN, load_scene
 from loop import terminal
-from loop.config import Config, usable_cores
+from loop.config import Config, RenderConfig, usable_cores
 from loop.records import Record
-from loop.rendering import render
+from loop.rendering import Stock, render
 from loop.run_folder import RunFolder
 from loop.stages import load, save
 from loop.translation import generator_surface
@@ -28,13 +26,8 @@ class _StoredRoles(Record):
 def read_roles(config: Config, folder: RunFolder) -> Roles:
     """The roles, with the true boxes expanded."""
     if config.stand_in_frames and not folder.has_trained:
-        request = Request(
-            scenes=tuple(map(load_scene, BUILT_IN)),
-            distributions=built_in_distributions("stand_in"),
-            count=config.stand_in_frames,
-            size_px=config.size_px,
-            seed=_STAND_IN_SEED,
-        )
+        stock, look = Stock.of(RenderConfig()), built_in_distributions("stand_in")
+        request = stock.request(look, config.stand_in_frames, config.size_px, _STAND_IN_SEED)
         render(request, folder.survey, usable_cores(config.cores), "Rendering the stand-in survey")
     with terminal.progress("Reading the photos"):
         dataset = read_dataset(config.data or folder.survey, config.labels)

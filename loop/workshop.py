@@ -17,15 +17,13 @@ from evaluator.roles import Roles
 from evaluator.sheets import failure_sheet, label_sheet
 from evaluator.voc import read_dataset
 from generator.parameters import Distributions, Surface
-from generator.request import Request
-from generator.scene import Scene
 from loop import terminal
 from loop.config import Config, usable_cores
 from loop.detector.jobs import Sample, Train
 from loop.detector.process import Detector, UnreachableModel
 from loop.detector.staging import sample, stage
 from loop.records import Start, Training, Trial
-from loop.rendering import render
+from loop.rendering import Stock, render
 from loop.run_folder import ModelFolder, Role, RunFolder
 from loop.stages import once, whole
 from loop.tables import with_caveat
@@ -47,7 +45,7 @@ class Workshop:
     config: Config
     folder: RunFolder
     roles: Roles
-    scenes: tuple[Scene, ...]
+    stock: Stock
     detector: Detector
 
     def seed(self, index: int, purpose: Purpose) -> int:
@@ -149,15 +147,7 @@ class Workshop:
         return trial.ap50
 
     def _render(self, out: Path, distributions: Distributions, count: int, seed: int, title: str) -> None:
-        request = Request(
-            scenes=self.scenes,
-            distributions=distributions,
-            count=count,
-            size_px=self.config.size_px,
-            seed=seed,
-            samples=self.config.render.samples,
-            undamaged_share=self.config.render.undamaged_share,
-        )
+        request = self.stock.request(distributions, count, self.config.size_px, seed)
         render(request, out, usable_cores(self.config.cores), title)
 
     def _train(

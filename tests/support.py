@@ -12,7 +12,8 @@ from evaluator.matching import match
 from evaluator.photo import Photo
 from evaluator.predictions import Detections
 
-OPEN_CRACKS = Path(__file__).parents[2] / "shared" / "data" / "open-cracks"
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+OPEN_CRACKS = SHARED / "open-cracks"
 
 
 def voc_xml(size, boxes, name="crack"):

@@ -4,108 +4,152 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+import cv2
 import numpy as np
-from PIL import Image
 
-from generator.arrays import Floats
-from generator.blender.materials import plain_material, textured_material
-from generator.camera import FIELD_OF_VIEW_RAD, Camera
-from generator.flight import Flight, Light
-from generator.mesh import Mesh, build_mesh
-from generator.textures import TILE_M, draw_texture
+from generator.arrays import Array, Floats, Ints
+from generator.blender.devices import use_gpu
+from generator.blender.materials import Graph, build_surface, picture_image
+from generator.blender.objects import add_object, place, set_attribute, triangle_mesh
+from generator.blender.portal import Portal
+from generator.colour import linear
+from generator.flights.camera import Camera
+from generator.flights.light import Light
+from generator.flights.palette import Paint
+from generator.flights.setting import SUBPIXELS
+from generator.mesh import OPENNESS, TEXTURES, UV, Layer, Mesh
 
-_BACKGROUND_TEXELS = 512
+_HEADROOM = 2  # frames leave Blender in 8 bits, darkened so that the sensor can still expose them
+_IDLE_TEXELS = 50_000_000
+_EDGE_SHARE, _EDGE_CONTRAST = 0.015, 0.25
+_PIXEL_FILTER = np.array([0.07, 0.86, 0.07], np.float32)  # the rest of the softness of Cycles' own filter
 
 
 class Studio:
-    def __init__(self, size_px: int, samples: int, threads: int, scratch: Path) -> None:
+    """Fast: one ray a pixel, and 8 on cracks and edges. High: plain path tracing."""
+
+    def __init__(self, quality: str, threads: int, scratch: Path) -> None:
         bpy.ops.wm.read_factory_settings(use_empty=True)
-        self._scene = scene = bpy.context.scene
-        self._file = scratch / "frame.bmp"
-        self._backgrounds: dict[str, Any] = {}
-        self._flight_data: list[Any] = []
-        self._glass = plain_material((0.03, 0.04, 0.05))
-        self._sun = self._add(bpy.data.lights.new("sun", "SUN"))
-        scene.camera = self._add(bpy.data.cameras.new("camera"))
-        scene.camera.data.angle, scene.camera.data.clip_start = FIELD_OF_VIEW_RAD, 0.01
+        self.scene = scene = bpy.context.scene
+        self._fast, self._file = quality == "fast", scratch / "frame.bmp"
+        self._images: dict[Paint, Any] = {}
+        self._staged: list[Any] = []
+        self._materials: list[Any] = []
+        self._sun = add_object(bpy.data.lights.new("sun", "SUN"))
+        self._camera = add_object(bpy.data.cameras.new("camera"))
+        self._camera.data.clip_start, self._camera.data.clip_end = 0.01, 10_000
         scene.world = bpy.data.worlds.new("sky")
         scene.world.use_nodes = True
-        scene.world.cycles.sampling_method = "NONE"  # an even sky is noise-free on an open wall without it
+        scene.world.cycles.sampling_method = "NONE"  # an even sky gains nothing from it
         scene.view_settings.view_transform = "Standard"
         render, cycles = scene.render, scene.cycles
-        render.engine = "CYCLES"
-        render.resolution_x = render.resolution_y = size_px
-        render.threads_mode, render.threads = "FIXED", threads
+        render.engine, cycles.device = "CYCLES", "GPU" if use_gpu() else "CPU"
+        render.threads_mode, render.threads = "FIXED", max(2, threads)  # with 1, an idle thread spins
         render.image_settings.file_format, render.filepath = "BMP", str(self._file)
-        render.use_compositing = render.use_sequencer = False
-        cycles.samples, cycles.max_bounces, cycles.filter_width = samples, 0, 1.2
-        cycles.use_denoising = cycles.use_adaptive_sampling = cycles.use_light_tree = False
+        render.use_compositing = render.use_sequencer = cycles.use_light_tree = False
+        render.use_persistent_data, render.dither_intensity = True, 0
+        cycles.film_exposure = 1 / _HEADROOM
+        if self._fast:
+            cycles.samples, cycles.max_bounces, cycles.filter_width = 1, 0, 0.01
+            cycles.use_denoising = cycles.use_adaptive_sampling = False
+            scene.world.cycles_visibility.diffuse, self._sun.data.angle = False, 0
+            self._portal = Portal()
+        else:
+            cycles.samples, cycles.max_bounces, cycles.adaptive_threshold = 64, 3, 0.02
 
-    def stage(self, flight: Flight) -> None:
-        # Cycles knows a kept image by its address, so it would show the last flight's texture again.
-        self._scene.render.use_persistent_data = False
-        bpy.data.batch_remove(self._flight_data)
-        self._scene.render.use_persistent_data = True
-        skin = textured_material(flight.texture)
-        # The cut gets no bounced light, so its own colour is only a little darker than the face.
-        red, green, blue = 0.7 * flight.texture.colour[:, ::16, ::16].mean(axis=(1, 2))
-        fracture = plain_material((red, green, blue))
-        self._flight_data = [skin, fracture, skin.node_tree.nodes["Image Texture"].image]
-        for component in flight.scene.components:
-            same = component.surface == flight.component.surface
-            mesh = _blender_mesh(
-                build_mesh(component, flight.cracks if component is flight.component else ())
-            )
-            for material in (skin if same else self._background(component.surface), fracture, self._glass):
-                mesh.materials.append(material)
-            item = self._add(mesh)
-            # Sky seen through the ground stands in for the light that it would bounce.
-            item.visible_diffuse = component.surface != "ground"
-            self._flight_data += [item, mesh]
-        self._light(flight.light)
-
-    def render(self, camera: Camera) -> Image.Image:
-        _place(self._scene.camera, camera.axes, camera.position)
-        bpy.ops.render.render(write_still=True)
-        with Image.open(self._file) as picture:
-            return picture.convert("RGB")
-
-    def _add(self, data: Any) -> Any:
-        item = bpy.data.objects.new(data.name, data)
-        self._scene.collection.objects.link(item)
-        return item
-
-    def _background(self, surface: str) -> Any:
-        if surface not in self._backgrounds:
-            texture = draw_texture(surface, _BACKGROUND_TEXELS, 0.5, np.random.default_rng(0))
-            self._backgrounds[surface] = textured_material(texture)
-        return self._backgrounds[surface]
-
-    def _light(self, light: Light) -> None:
+    def stage(self, mesh: Mesh, paints: dict[int, Paint], light: Light) -> list[Any]:
+        """Returns the objects that it made."""
+        spent, self._staged = self._staged, []
+        for paint in paints.values():  # the latest go last
+            self._images[paint] = self._images.pop(paint, None) or picture_image(paint)
+        shade, ground = mesh.layers == Layer.SHADE, mesh.textures == TEXTURES.index("ground")
+        kinds, slots = np.unique(len(Layer) * mesh.textures + mesh.layers, return_inverse=True)
+        textures, layers = np.divmod(kinds, len(Layer))
+        # Cycles never frees a removed material or its image, so they are rebuilt instead.
+        graphs = [Graph(each) for each in self._materials + [None] * (len(kinds) - len(self._materials))]
+        self._materials = [graph.material for graph in graphs]
+        for graph, texture, layer in zip(graphs, textures, layers, strict=False):
+            build_surface(graph, self._images[paints[texture]], light, Layer(layer), not self._fast)
+        sizes_m = np.array([paints[texture].size_m for texture in textures], np.float32)
+        items = []
+        for name, faces in (("structure", ~shade & ~ground), ("ground", ground), ("twigs", shade)):
+            if faces.any():
+                items.append(item := add_object(self._mesh(name, mesh[faces], slots[faces], sizes_m)))
+                item.visible_camera = name != "twigs"
+                # Sky seen through the ground stands in for the light that it would bounce.
+                item.visible_diffuse = name == "structure" and not self._fast
+                self._staged += [item, item.data]
         x, y, z = light.to_sun
         self._sun.rotation_euler = (0, np.arccos(z), np.arctan2(y, x))
         self._sun.data.energy, self._sun.data.color = light.sun, (1, 0.97, 0.92)
-        sky = self._scene.world.node_tree.nodes["Background"]
-        sky.inputs["Color"].default_value = (0.96, 0.99, 1.05, 1)
-        sky.inputs["Strength"].default_value = light.sky
+        self._sun.hide_render = not light.sun
+        sky = self.scene.world.node_tree.nodes["Background"]
+        sky.inputs["Color"].default_value, sky.inputs["Strength"].default_value = (1, 1, 1, 1), light.sky
+        # Cycles knows an image by its address. Were an old one freed first, a new one could pass for it.
+        bpy.data.batch_remove(spent + [self._images.pop(paint) for paint in self._stale(len(paints))])
+        return items
+
+    def aim(self, camera: Camera) -> None:
+        lens = camera.lens
+        self._camera.data.lens = self._camera.data.sensor_width * lens.focal_px / lens.width_px
+        place(self._camera, camera.axes, camera.position)
+        self._frame(self._camera, lens.width_px, lens.height_px)
+
+    def render(self, camera: Camera, detailed: Ints) -> Floats:
+        """(h, w, 3) linear light. `detailed` are the (n, 2) columns and rows that hold fine detail."""
+        self.aim(camera)
+        light = self.expose()
+        if not self._fast:
+            return light
+        again = _edges(light)
+        again[detailed[:, 1], detailed[:, 0]] = True
+        rows, columns = np.nonzero(again)
+        if len(rows):
+            directions = camera.directions(np.column_stack([columns, rows])[:, None] + SUBPIXELS).reshape(
+                -1, 3
+            )
+            self._frame(self._portal.camera, *self._portal.load(camera.position, directions))
+            rays = self.expose().reshape(-1, 3)[: len(directions)]
+            light[rows, columns] = rays.reshape(len(rows), -1, 3).mean(axis=1)
+        return np.asarray(cv2.sepFilter2D(light, -1, _PIXEL_FILTER, _PIXEL_FILTER))
+
+    def expose(self) -> Floats:
+        bpy.ops.render.render(write_still=True)
+        return linear(cv2.imdecode(np.fromfile(self._file, np.uint8), cv2.IMREAD_COLOR_RGB)) * _HEADROOM
+
+    def save(self, path: Path) -> None:
+        self.scene.cycles.film_exposure, self.scene.render.filepath = 1, "//"
+        self.scene.render.image_settings.file_format, self.scene.render.threads_mode = "PNG", "AUTO"
+        for image in self._images.values():
+            image.pack()
+        for data in bpy.data.meshes:
+            data.update(calc_edges=True)
+        bpy.ops.wm.save_as_mainfile(filepath=str(path), compress=True, copy=True)
+
+    def _stale(self, in_use: int) -> list[Paint]:
+        idle = list(self._images)[: len(self._images) - in_use][::-1]
+        texels = np.cumsum([each.pixels.size // 3 * each.lasting for each in idle])
+        return [
+            each for each, held in zip(idle, texels, strict=True) if held > _IDLE_TEXELS or not each.lasting
+        ]
+
+    def _frame(self, camera: Any, width: int, height: int) -> None:
+        self.scene.camera, self.scene.render.resolution_x, self.scene.render.resolution_y = (
+            camera,
+            width,
+            height,
+        )
+
+    def _mesh(self, name: str, mesh: Mesh, slots: Ints, sizes_m: Floats) -> Any:
+        uv = mesh.corners[..., UV] / sizes_m[slots, None]
+        faces = np.arange(3 * len(mesh)).reshape(-1, 3)
+        data = triangle_mesh(name, mesh.triangles.reshape(-1, 3), faces, uv, slots, self._materials)
+        set_attribute(data, "openness", "FLOAT", "POINT", mesh.corners[..., OPENNESS])
+        return data
 
 
-def _place(item: Any, axes: Floats, position: Floats) -> None:
-    # Blender takes nested lists column by column.
-    item.matrix_world = [*([*axis, 0] for axis in axes), [*position, 1]]
-
-
-def _blender_mesh(mesh: Mesh) -> Any:
-    count = len(mesh.triangles)
-    data = bpy.data.meshes.new("component")
-    data.vertices.add(3 * count)
-    data.vertices.foreach_set("co", mesh.triangles.astype(np.float32).ravel())
-    data.loops.add(3 * count)
-    data.loops.foreach_set("vertex_index", np.arange(3 * count, dtype=np.int32))
-    data.polygons.add(count)
-    data.polygons.foreach_set("loop_start", np.arange(0, 3 * count, 3, dtype=np.int32))
-    data.polygons.foreach_set("material_index", mesh.layers)
-    data.uv_layers.new().uv.foreach_set("vector", (mesh.uv_m / TILE_M).astype(np.float32).ravel())
-    data.shade_flat()
-    data.update(calc_edges=True)
-    return data
+def _edges(light: Floats) -> Array:
+    """The few pixels with the hardest steps, which one ray each leaves jagged."""
+    grey = np.sqrt(cv2.cvtColor(light, cv2.COLOR_RGB2GRAY))
+    steps = np.abs(cv2.Laplacian(grey, -1))
+    return np.asarray(steps > max(_EDGE_CONTRAST, np.quantile(steps.ravel()[::7], 1 - _EDGE_SHARE)))

@@ -55,6 +55,8 @@ def edited(distributions: Distributions, answer: str) -> Distributions:
         raise ValueError(f"{words[2]!r} is not one or two numbers {PARAMETERS[name].unit}".strip())
     numbers = [float(each.replace(",", ".")) for each in found.groups() if each]
     is_range = isinstance(getattr(distributions[surfaces[0]], name), tuple)
+    if is_range and len(numbers) == 1 and "," not in words[2]:  # 2,8 may mean 2.8 or 2 to 8
+        numbers *= 2
     if len(numbers) != 1 + is_range:
         raise ValueError(f"{name} takes {'two numbers, with a space between' if is_range else 'one number'}")
     value: Value = (numbers[0], numbers[1]) if is_range else numbers[0]

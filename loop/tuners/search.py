@@ -10,8 +10,11 @@ from loop.tuners.contract import Round
 from loop.tuners.weights import reweighted
 
 # A trial scales each range by at most 2, so that few trials stay near what is known to work.
+# The sensor and the label style are left out: few trials could not search them too.
 _SPACE = {
-    name: optuna.distributions.FloatDistribution(0.5, 2, log=True) for name in PARAMETERS if name != "weight"
+    name: optuna.distributions.FloatDistribution(0.5, 2, log=True)
+    for name, each in PARAMETERS.items()
+    if each.of in ("crack", "flight") or name == "blur_px"
 }
 
 

@@ -1,8 +1,10 @@
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from loop import preflight
-from tests.support import batch_rows, snapshot
+from tests.support import SHARED, batch_rows, snapshot
 
 
 def test_bad_input_exits_2_and_writes_nothing(desk, data):
@@ -34,9 +36,41 @@ def test_a_mistyped_model_can_be_mended_in_the_same_folder(desk, data):
 
 
 def test_generate_renders_one_surface_with_overlays(desk):
-    desk.call("generate", "--out", "run", "--count", 3, "--size", 48, "--surface", "Brick", "--debug")
+    desk.call(
+        "generate",
+        "--out",
+        "run",
+        "--count",
+        3,
+        "--size",
+        48,
+        "--surface",
+        "Brick",
+        "--debug",
+        "--format",
+        "COCO",
+        "--set",
+        "render.weathers=[wet]",
+    )
+    assert {row["weather"] for row in batch_rows(desk.run)} == {"wet"}
+    assert (desk.run / "coco.json").exists()
     assert [row["surface"] for row in batch_rows(desk.run)] == ["masonry"] * 3
     assert len(list(desk.run.glob("debug/*.jpg"))) == 3
+
+
+@pytest.mark.skipif(not SHARED.exists(), reason="needs the scans")
+@pytest.mark.parametrize("name", ["sceaux", "railway"])
+def test_a_real_scan_becomes_a_labelled_batch_by_the_documented_commands(desk, name):
+    (desk.root / "scans").symlink_to(SHARED / "scans")
+    manual = (Path(__file__).parents[2] / "docs/scans.md").read_text().replace("\\\n", "")
+    commands = [
+        line.split()[1:] for line in manual.splitlines() if line.startswith("crackloop") and name in line
+    ]
+    for arguments in commands[:-1]:
+        desk.call(*arguments)
+    desk.call(*commands[-1], "--count", 8, "--out", "run")
+    assert (desk.root / f"{name}.png").exists()
+    assert sum(int(row["cracks"]) > 0 for row in batch_rows(desk.run)) >= 5
 
 
 def test_a_missing_library_or_python_gets_one_line(monkeypatch):

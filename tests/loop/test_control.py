@@ -5,12 +5,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from generator.scene import load_scene
+from loop.config import RenderConfig
 from loop.config_layers import build_config
 from loop.control import train_control
 from loop.controller import iterate
+from loop.rendering import Stock
 from loop.run_folder import RunFolder
 from loop.workshop import Workshop
+
+STOCK = Stock.of(RenderConfig(scenes=["arch-bridge:0"]))
 
 
 def scripted_run(root, kept, *settings):
@@ -30,9 +33,7 @@ def scripted_run(root, kept, *settings):
 
     options = {"data": "x", "tuner": "none", "iterations": len(kept)}
     config = build_config(preset="smoke", options=options, settings=settings)
-    shop = Scripted(
-        config, RunFolder(root), SimpleNamespace(train=[None] * 16), (load_scene("building"),), None
-    )
+    shop = Scripted(config, RunFolder(root), SimpleNamespace(train=[None] * 16), STOCK, None)
     history = [iteration for iteration, _ in iterate(shop)]
     return train_control(shop, history), {name: rest for name, *rest in trainings}
 

@@ -7,7 +7,7 @@ import pytest
 from generator.batch import render_batch
 from generator.parameters import built_in_distributions, shares
 from generator.request import Request
-from generator.scene import BUILT_IN, load_scene
+from generator.scenes.files import BUILT_IN, load_scenes
 from loop.tuners.choice import TUNERS
 from loop.tuners.contract import Round
 from loop.tuners.manual import edited
@@ -31,8 +31,8 @@ def test_a_failing_surface_raises_its_share_of_the_next_batch(tmp_path, tag, sur
     failures = evaluation_with(**{"brick": 36, "plaster": 36, "concrete": 36, "asphalt": 36, tag: 4})
     frames = {}
     for tuner in ("optuna", "none"):
-        distributions, scenes = tune(tuner, failures), tuple(map(load_scene, BUILT_IN))
-        request = Request(scenes=scenes, distributions=distributions, count=28, size_px=32, seed=0, samples=1)
+        distributions, scenes = tune(tuner, failures), load_scenes(BUILT_IN, 0)
+        request = Request(scenes=scenes, distributions=distributions, count=28, size_px=32, seed=0)
         render_batch(request, tmp_path / tuner, workers=2)
         frames[tuner] = Counter(row["surface"] for row in batch_rows(tmp_path / tuner))
     assert frames["none"][surface] == 8

@@ -1,0 +1,1 @@
+"""From meta-annotations to cuts in the mesh."""

@@ -1,0 +1,1 @@
+"""Cameras, light and what a drone records."""

@@ -1,0 +1,1 @@
+"""Photogrammetry scans: read once, mended, and stored at several levels of detail."""

@@ -1,0 +1,1 @@
+"""Scenes: what can crack, and where."""

@@ -1,0 +1,1 @@
+"""Tileable textures, procedural or from photos."""
