@@ -108,7 +108,7 @@ def main(request_file, out, setting):
     labelled = 0
     for index, assignment in enumerate(shoot.assignments):
         flight, rng = shoot.plan(index), shoot.rng(index, 2)
-        mesh = flight.model.view([], flight.light.to_sun, whole=True)
+        mesh = flight.model.part(0)
         paints = palette(flight, np.unique(mesh.textures).tolist(), request.photo_textures)
         item = studio.stage(mesh, paints, flight.light)[0]
         loose, uv = item.data, np.empty(2 * len(item.data.loops), np.float32)

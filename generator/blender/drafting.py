@@ -68,7 +68,7 @@ def read_draft(file: str, scene: str) -> Iterator[dict[str, Any]]:
 
 
 def _model_object(model: Model) -> Any:
-    mesh = model.light_mesh()
+    mesh = model.part()
     textures, slots = np.unique(mesh.textures, return_inverse=True)
     paints, materials = plain_palette(model, textures.tolist()), []
     for paint in paints.values():
@@ -132,11 +132,7 @@ def _drawn(model: Any) -> dict[str, dict[str, Any]]:
             continue
         written = item.get(f"{_MARK} name")
         name = written[0] if written and written[1] == item.name else item.name
-        own = {
-            key: np.round(value, 6).tolist()
-            for key, value in item.items()
-            if np.asarray(value).dtype.kind in "fi"
-        }
+        own = _properties(item)
         matrix = np.linalg.inv(_world(model)) @ _world(item)
         paths = [(path @ matrix[:3, :3].T + matrix[:3, 3]).round(4).tolist() for path in _paths(item)]
         if EXISTING in collections and item.name in collections[EXISTING].all_objects:
@@ -152,6 +148,16 @@ def _drawn(model: Any) -> dict[str, dict[str, Any]]:
             name + (f" part {number + 1}" if number else ""): each for number, each in enumerate(entries)
         }
     return tree
+
+
+def _properties(item: Any) -> dict[str, Any]:
+    """The custom ones, but for the tables that add-ons leave. Text is kept, to be refused by name."""
+    own = {
+        key: value for key, value in item.items() if not key.startswith(_MARK) and not hasattr(value, "keys")
+    }
+    return {
+        key: value if isinstance(value, str) else np.round(value, 6).tolist() for key, value in own.items()
+    }
 
 
 def _world(item: Any) -> Floats:

@@ -27,7 +27,7 @@ _LEGEND = (
 def draw_preview(scene: str, threads: int, out: str) -> Iterator[None]:
     """From the front, from behind at a slant, and from above."""
     model = Model(Scene.model_validate_json(scene))
-    mesh = model.light_mesh()
+    mesh = model.part()
     triangles = mesh.triangles[mesh.textures != TEXTURES.index("ground")]
     areas = area_vectors(triangles)
     upright = np.abs(unit(areas)[:, 2]) < 0.5

@@ -1,25 +1,25 @@
 """One flight: a scene in one damage state and one light, seen from a few cameras."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
 
-from generator.arrays import Floats
 from generator.damage.state import Damage, Opened
 from generator.flights.camera import Camera, Lens
 from generator.flights.light import WEATHERS, Light, draw_light
-from generator.flights.paths import AIMED, Mark, Pilot, along_waypoints
-from generator.parameters import Distribution, Surface
+from generator.flights.paths import Mark
+from generator.flights.route import NoClearView, Route
+from generator.parameters import Surface
 from generator.request import Assignment, Request
 from generator.scenes.charts import Chart
 from generator.scenes.model import Model
 from generator.scenes.scene import FlightPlan, Scene
 from generator.surfaces.facing import Facing, draw_facing
 
-_TRIES = 100
-_STAND_BACK_M = 4  # undamaged frames also take in windows and edges, which detectors mistake for cracks
+_STATES = 8
 _Choice = TypeVar("_Choice")
 
 
@@ -43,8 +43,22 @@ def draw_flight(
     request: Request, assignment: Assignment, model_of: Callable[[int], Model], rng: np.random.Generator
 ) -> Flight:
     """`model_of` gives the model of the request's scene with this index."""
+    # Shared by the stages of one state.
+    states = np.random.default_rng([request.seed, assignment.state, 1]).spawn(_STATES)
+    for state in states[:-1]:
+        with suppress(NoClearView):  # its only cracks may be hidden, which must not end a night's run
+            return _flight(request, assignment, model_of, state, rng)
+    return _flight(request, assignment, model_of, states[-1], rng)
+
+
+def _flight(
+    request: Request,
+    assignment: Assignment,
+    model_of: Callable[[int], Model],
+    state: np.random.Generator,
+    rng: np.random.Generator,
+) -> Flight:
     surface, shared = assignment.surface, request.distributions[assignment.surface]
-    state = np.random.default_rng([request.seed, assignment.state, 1])  # shared by the stages of one state
     model = model_of(
         int(state.choice([i for i, each in enumerate(request.scenes) if each.lines_on(surface)]))
     )
@@ -56,7 +70,7 @@ def draw_flight(
     drawn = shared.draw("flight", rng) | {"weathering": state.uniform(*shared.weathering)}
     plans = request.settings.plans_for(model.scene)
     plan = _weighted(plans, [each.weight for each in plans], rng)
-    route = _Route(model, damage, growths, surface, Lens.of(request.settings.camera, request.size_px), rng)
+    route = Route(model, damage, growths, surface, Lens.of(request.settings.camera, request.size_px), rng)
     cameras, subjects, marks = route.fly(plan, len(assignment.frames), shared)
     light, sun_share = _exposed(_light(request, model.scene, plan, rng), model, marks[0])
     cracks = [damage.opened(name, growth) for name, growth in growths.items() if route.may_see(cameras, name)]
@@ -75,101 +89,6 @@ def draw_flight(
         marks,
         drawn,
     )
-
-
-@dataclass(frozen=True)
-class _Route:
-    model: Model
-    damage: Damage
-    growths: dict[str, float]
-    surface: Surface
-    lens: Lens
-    rng: np.random.Generator
-
-    def fly(
-        self, plan: FlightPlan, count: int, shared: Distribution
-    ) -> tuple[list[Camera], list[Chart], list[Mark]]:
-        """Cameras with a clear view. If undamaged, they also keep off the cracks that a scan already has."""
-        names = list(self.growths or self.model.scene.lines_on(self.surface))
-        for _ in range(_TRIES):
-            distance_m = self.rng.uniform(*shared.distance_m)
-            if not self.growths:
-                distance_m += self.rng.random() ** 2 * min(3 * distance_m, _STAND_BACK_M)
-            if plan.kind == "waypoints":
-                shares = np.sort((self.rng.random() + np.arange(count) / count) % 1)
-                cameras = along_waypoints(self.model, plan.waypoints, self.lens, shares)
-                marks = [Mark(each.position - each.distance_m * each.axes[2], each.axes) for each in cameras]
-                visited = [self._nearest(names, each.point) for each in marks]
-            else:
-                visited = self._visits(names, plan.kind, count)
-                marks = [self._mark(name) for name in visited]
-                if plan.kind != "inspection":
-                    marks = marks[:1] * count
-                cameras = AIMED[plan.kind](Pilot(self.lens, distance_m, self.rng), marks)
-            if plan.kind == "waypoints" or all(map(self._clear, cameras, marks)):
-                return cameras, [self.model.chart(name) for name in visited], marks
-        near, far = shared.distance_m
-        wanted = (
-            f"a clear view of a line on {self.surface}" if self.growths else "a clear view without cracks"
-        )
-        raise self.model.refusal(
-            f"no {plan.kind} flight {near:g} to {far:g} m away has {wanted}, such as of {names[0]!r}"
-        )
-
-    def may_see(self, cameras: Sequence[Camera], name: str) -> bool:
-        ends = np.array(self.model.scene.meta_annotations[name].line_m)
-        length_m = float(np.linalg.norm(ends[1] - ends[0]))
-        near = [
-            each
-            for each in cameras
-            if each.takes_in(ends.mean(axis=0), 0.5 * length_m + self.damage.stray_m(name))
-        ]
-        near = [each for each in near if self._faces(each, self.model.chart(name))]
-        if not near:
-            return False
-        chart, crack = self.model.chart(name), self.damage.crack(name)
-        points = chart.to_world(np.concatenate([strand.path[::4] for strand in crack.strands]))
-        return any(each.takes_in(points, chart.reach_m + 0.1).any() for each in near)
-
-    def _faces(self, camera: Camera, chart: Chart) -> bool:
-        return bool(chart.to_chart(camera.position)[2] > 0)
-
-    def _visits(self, names: list[str], kind: str, count: int) -> list[str]:
-        """An inspection stays on one component, where one exposure serves."""
-        lines, first = self.model.scene.meta_annotations, names[self.rng.integers(len(names))]
-        if kind != "inspection":
-            return [first] * count
-        start = np.array(lines[first].line_m[0])
-        own = [name for name in names if lines[name].component == lines[first].component]
-        nearest = sorted(own, key=lambda name: float(np.linalg.norm(lines[name].line_m[0] - start)))
-        nearest = nearest[: self.rng.integers(1, 4)]  # a neighbour may be out of sight
-        return [nearest[index % len(nearest)] for index in range(count)]
-
-    def _nearest(self, names: list[str], point: Floats) -> str:
-        lines = self.model.scene.meta_annotations
-        return min(names, key=lambda name: float(np.linalg.norm(np.mean(lines[name].line_m, axis=0) - point)))
-
-    def _mark(self, name: str) -> Mark:
-        chart = self.model.chart(name)
-        path = self.damage.crack(name).path(self.growths[name]) if self.growths else chart.along_line()
-        # A crack may wander off its component, such as into a window.
-        origins = chart.to_world(path) + chart.reach_m * chart.axes[2]
-        faces = self.model.rays.faces(origins, -chart.axes[2])
-        on = (faces >= 0) & (self.model.mesh.components[faces] == chart.component)
-        path = path[on] if on.any() else path
-        return Mark(chart.draped(path[self.rng.integers(len(path), size=1)], self.model.rays)[0], chart.axes)
-
-    def _clear(self, camera: Camera, mark: Mark) -> bool:
-        if not self.model.rays.sees(camera.position, mark.point, 0.02 + 0.01 * camera.distance_m):
-            return False
-        if self.growths:
-            return True
-        existing = (chart for charts in self.model.existing_charts.values() for chart in charts)
-        return not any(
-            self._faces(camera, chart)
-            and camera.takes_in(chart.to_world(chart.along_line()), chart.reach_m).any()
-            for chart in existing
-        )
 
 
 def _weighted(choices: Sequence[_Choice], weights: Sequence[float], rng: np.random.Generator) -> _Choice:

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from generator.arrays import UP, Floats, Pixels
-from generator.colour import encoded
+from generator.colour import encoded, linear
+from generator.damage.joints import colours_at
 from generator.flights.flight import Flight
 from generator.mesh import TEXTURES
 from generator.scans.store import Scan
@@ -45,6 +46,8 @@ def palette(flight: Flight, textures: list[int], photos: tuple[PhotoTexture, ...
             recipe = _INNER[flight.surface] if name == "inner" else name
             photo = next((each for each in photos if each.surface == recipe == "ground"), None)
             paints[index] = _background(Facing(recipe, flight.facing.seed % 3, photo))
+            if name == "inner" and flight.model.has_own_picture(flight.subjects[0].component):
+                paints[index] = _in_the_scans_light(paints[index], flight)
     return paints
 
 
@@ -58,6 +61,13 @@ def plain_palette(model: Model, textures: list[int]) -> dict[int, Paint]:
         else:
             paints[index] = _background(Facing(TEXTURES[index], 0))
     return paints
+
+
+def _in_the_scans_light(paint: Paint, flight: Flight) -> Paint:
+    """A scan's pictures hold their light and shade, which a spall must share."""
+    around = np.concatenate([colours_at(flight.model, each, each.along_line()) for each in flight.subjects])
+    colour = linear(paint.pixels)
+    return Paint(encoded(colour * (around.mean(axis=0) / colour.mean()) ** 0.8), paint.size_m, lasting=False)
 
 
 def _paint(colour: Floats, size_m: tuple[float, float], lasting: bool = True) -> Paint:

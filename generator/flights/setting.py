@@ -12,6 +12,7 @@ from generator.damage import clutter
 from generator.damage.cut import Cut, cut_into, traced
 from generator.flights.camera import Camera
 from generator.flights.flight import Flight
+from generator.flights.view import view
 from generator.mesh import TEXTURES, Layer, Mesh
 from generator.rays import Rays
 
@@ -85,8 +86,7 @@ def draw_clutter(flight: Flight, rng: np.random.Generator) -> dict[str, Mesh | C
 
 
 def build_setting(flight: Flight, added: dict[str, Mesh | Cut], whole: bool = False) -> Setting:
-    mesh = flight.model.view(flight.cameras, flight.light.to_sun, whole)
-    uncut = flight.model.rays_for(mesh, flight.cameras, whole)
+    mesh, uncut = view(flight.model, flight.cameras, flight.light.to_sun if flight.light.sun else None, whole)
     subjects = [Subject(crack.name, crack.drawn) for crack in flight.cracks]
     details = [(np.empty((0, 3, 3)), CLUTTER)]
     for name, charts in flight.model.existing_charts.items():

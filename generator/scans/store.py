@@ -14,7 +14,8 @@ from generator.colour import linear
 from generator.errors import RequestError
 
 CHUNK = 128
-Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, 16384**2)  # scans come with atlases this large
+if Image.MAX_IMAGE_PIXELS:  # Pillow refuses the atlases that scans come with, unless its limit is already off
+    Image.MAX_IMAGE_PIXELS = 16384**2
 
 
 class ScanRecord(BaseModel):

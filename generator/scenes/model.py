@@ -1,6 +1,5 @@
 """A scene's geometry, ready for planning flights."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -10,7 +9,6 @@ import shapely
 
 from generator.arrays import Flags, Floats, face_axes, unit
 from generator.errors import RequestError
-from generator.flights.camera import Camera
 from generator.mesh import BACKGROUND, OPENNESS, TEXTURES, UV, Mesh, area_vectors, unfolded
 from generator.rays import Rays
 from generator.scans.store import Faces, Scan, bounding_spheres
@@ -78,30 +76,15 @@ class Model:
         slab = self.parts[component].slab
         return axes_of(slab) if slab else self._fronts[component]
 
-    def view(self, cameras: Sequence[Camera], to_sun: Floats, whole: bool = False) -> Mesh:
-        """What the cameras see and what shades it, as finely as they can tell; or else everything."""
-        if not self.scan:
-            seen = self.mesh if whole else self.mesh[self._needed(self._spheres, cameras, to_sun)]
-            return self._with_openness(seen)
-        level = 0 if whole else self._level(cameras)
-        chunks = None if whole else self._needed(self.scan.spheres(level), cameras, to_sun)
-        return self._swapped(self._tagged(self.scan.faces(level, chunks)))
+    def part(self, level: int = -1, chunks: Flags | None = None) -> Mesh:
+        """As it is rendered. A chunk is one face of the slabs, or a run of a scan's faces at this level."""
+        if self.scan:
+            return self._swapped(self._tagged(self.scan.faces(level, chunks)))
+        return self._with_openness(self.mesh if chunks is None else self.mesh[chunks])
 
-    def rays_for(self, view: Mesh, cameras: Sequence[Camera], whole: bool) -> Rays:
-        """The model's own, unless this view has a finer level."""
-        finer = self.scan and (0 if whole else self._level(cameras)) < len(self.scan.record.faces) - 1
-        return Rays(view.triangles) if finer else self.rays
-
-    def _level(self, cameras: Sequence[Camera]) -> int:
-        return self.scan.level_for(min(each.pixel_m for each in cameras)) if self.scan else 0
-
-    def light_mesh(self) -> Mesh:
-        """`mesh` as it is rendered."""
-        return (
-            self._swapped(self.mesh[np.arange(len(self.mesh))])
-            if self.scan
-            else self._with_openness(self.mesh)
-        )
+    def spheres(self, level: int) -> Floats:
+        """(chunks, 4): centres and radii."""
+        return self.scan.spheres(level) if self.scan else self._spheres
 
     def _swapped(self, mesh: Mesh) -> Mesh:
         for index, part in enumerate(self.parts):
@@ -143,25 +126,6 @@ class Model:
         corners = mesh.corners.copy()
         corners[..., OPENNESS] = self.openness(rounded[first, :3], rounded[first, 3:])[copies].reshape(-1, 3)
         return replace(mesh, corners=corners)
-
-    def _needed(self, spheres: Floats, cameras: Sequence[Camera], to_sun: Floats) -> Flags:
-        centres, radii = spheres[:, :3], spheres[:, 3]
-        needed = np.zeros(len(spheres), bool)
-        for camera in cameras:
-            _, reach = self.rays.cast(camera.position, camera.directions(camera.grid(16)))
-            hit = np.isfinite(reach)
-            # What lies well behind everything in the picture is hidden.
-            far_m = 1.5 * reach.max() + 2
-            needed |= camera.takes_in(centres, radii + 0.1) & (
-                np.linalg.norm(centres - camera.position, axis=1) - radii < far_m
-            )
-            if hit.any():
-                lit = camera.position + reach[hit, None] * camera.directions(camera.grid(16))[hit]
-                sun_axes = face_axes(to_sun)
-                low, high = (each(lit @ sun_axes.T, axis=0) for each in (np.min, np.max))
-                margin, local = (radii + 0.1 * np.ptp(lit, axis=0).max())[:, None], centres @ sun_axes.T
-                needed |= (local > low - margin).all(axis=1) & (local < high + margin)[:, :2].all(axis=1)
-        return needed
 
     def _tagged(self, faces: Faces) -> Mesh:
         """Of components that overlap, the later one wins."""

@@ -30,7 +30,7 @@ class _Elevation:
     cell_m: float
     heights: Floats  # (columns, rows), towards the viewer; NaN off the component
     facing: Flags  # where the surface is square to the view
-    brightness: Floats
+    colours: Floats  # (columns, rows, 3)
 
     def rectangle(self, cells: tuple[slice, slice]) -> Rectangle:
         (left, right), (bottom, top) = self.low[:, None] + self.cell_m * (
@@ -133,29 +133,33 @@ def _elevation(model: Model, component: int, direction: Floats) -> _Elevation:
     faces, weights = model.rays.spots(origins, -direction)
     corners = np.einsum("nk,nkc->nc", weights, mesh.corners[faces])
     own = (faces >= 0) & (mesh.components[faces] == component) & (mesh.normals[faces] @ direction > 0)
-    brightness = np.ones(len(faces))
+    colours, shape = np.ones((len(faces), 3)), (len(across), len(up))
     if model.scan:
-        brightness = model.scan.colours(mesh.textures[faces] - len(TEXTURES), corners[:, UV]).mean(axis=1)
-    grids = (
-        np.where(own, corners[:, :3] @ direction, np.nan),
-        own & (mesh.normals[faces] @ direction > 0.7),
-        brightness,
+        colours = model.scan.colours(mesh.textures[faces] - len(TEXTURES), corners[:, UV])
+    heights = np.where(own, corners[:, :3] @ direction, np.nan).reshape(shape)
+    facing = (own & (mesh.normals[faces] @ direction > 0.7)).reshape(shape)
+    return _Elevation(axes, np.array([across[0], up[0]]), cell_m, heights, facing, colours.reshape(*shape, 3))
+
+
+def _panes(view: _Elevation, span: int) -> Flags:
+    """Glass is much darker than the wall on both sides of it, or mirrors the sky and is bluer."""
+    window = max(1, round(0.3 / view.cell_m))
+    red, green, blue = (
+        ndimage.uniform_filter(each, window) + 0.005 for each in np.moveaxis(view.colours, 2, 0)
     )
-    heights, facing, brightness = (each.reshape(len(across), len(up)) for each in grids)
-    return _Elevation(axes, np.array([across[0], up[0]]), cell_m, heights, facing.astype(bool), brightness)
+    dark, bluish = (each / ndimage.grey_closing(each, (span, 1)) for each in (red + green + blue, red / blue))
+    return np.asarray(((dark < 0.35) | (bluish < 0.6)) & ~np.isnan(view.heights))
 
 
 def _openings(view: _Elevation) -> tuple[Flags, list[Rectangle]]:
-    """Windows and doors: boxlike holes, recesses or dark panes, with wall on both sides."""
+    """Windows and doors: boxlike holes, recesses or panes, with wall on both sides."""
     span = round(_WIDEST_OPENING_M / view.cell_m) + 1
     sunk = np.nan_to_num(view.heights, nan=float(np.nanmin(view.heights, initial=0)) - 1)
     recessed = ndimage.grey_closing(sunk, (span, 1), mode="constant", cval=sunk.min()) - sunk > _RECESS_M
-    wall = ndimage.uniform_filter(view.brightness, max(1, round(0.3 / view.cell_m)))
-    dark = wall < 0.5 * ndimage.grey_closing(wall, (span, 1))
     speck = np.ones((max(1, round(0.3 / view.cell_m)),) * 2, bool)
     holes, openings = np.zeros(sunk.shape, bool), []
-    # Dark panes first: on a rich facade, a whole bay between two pilasters is a recess.
-    for found in (dark & ~np.isnan(view.heights), recessed):
+    # Panes first: on a rich facade, a whole bay between two pilasters is a recess.
+    for found in (panes := _panes(view, span), recessed):
         labels, _ = ndimage.label(ndimage.binary_opening(ndimage.binary_closing(found, speck) | found, speck))
         for number, cells in enumerate(ndimage.find_objects(labels), start=1):
             left, bottom, right, top = view.rectangle(cells)
@@ -168,4 +172,4 @@ def _openings(view: _Elevation) -> tuple[Flags, list[Rectangle]]:
             ):
                 holes[cells] = True
                 openings.append((left, bottom, right, top))
-    return holes, openings
+    return holes | ndimage.binary_opening(panes, speck), openings

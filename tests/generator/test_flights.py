@@ -8,6 +8,7 @@ from generator.flights.camera import PRESETS, Lens, look_at
 from generator.flights.flight import draw_flight
 from generator.flights.light import to_sun
 from generator.flights.setting import build_setting
+from generator.flights.view import view
 from generator.parameters import built_in_distributions
 from generator.rays import Rays
 from generator.request import Request, Settings, assign
@@ -16,7 +17,7 @@ from generator.scenes.families import FAMILIES, built_in_scene
 from generator.scenes.files import read_scene
 from generator.scenes.model import Model
 from generator.scenes.scene import Site
-from tests.generator.support import request_for, wall_scene
+from tests.generator.support import request_for, slab, wall_scene
 
 LINE = {"a": {"line_m": [[-0.5, 0, 4], [0.5, 0, 4]]}}
 
@@ -125,7 +126,7 @@ def test_a_flights_view_holds_all_that_its_cameras_see():
     )
     for flight in flights(request):
         part, whole = (
-            Rays(flight.model.view(flight.cameras, flight.light.to_sun).triangles),
+            Rays(view(flight.model, flight.cameras, flight.light.to_sun, False)[0].triangles),
             flight.model.rays,
         )
         for camera in flight.cameras:
@@ -136,3 +137,12 @@ def test_a_flights_view_holds_all_that_its_cameras_see():
             assert (
                 (part.faces(lit, flight.light.to_sun) < 0) == (whole.faces(lit, flight.light.to_sun) < 0)
             ).mean() > 0.99
+
+
+def test_a_state_whose_only_crack_is_hidden_is_drawn_again():
+    lines = {
+        name: {"line_m": [[x, 0, 2], [x, 0, 3]]} for name, x in (("open", -2), ("also", -1), ("hidden", 2))
+    }
+    parts = {"wall": slab(), "cover": slab("concrete", (0, -0.3, 0), thickness_m=0.1)}
+    scene = wall_scene(components=parts, meta_annotations=lines, flights=[{"kind": "sweep"}])
+    assert all(each.marks[0].point[0] < 0 for each in flights(request_for(scene, count=60, probability=0.01)))
