@@ -147,7 +147,11 @@ def _panes(view: _Elevation, span: int) -> Flags:
     red, green, blue = (
         ndimage.uniform_filter(each, window) + 0.005 for each in np.moveaxis(view.colours, 2, 0)
     )
-    dark, bluish = (each / ndimage.grey_closing(each, (span, 1)) for each in (red + green + blue, red / blue))
+    wall = ndimage.minimum_filter(~np.isnan(view.heights), window)  # colours off the component mean nothing
+    dark, bluish = (
+        each / np.maximum(each, ndimage.grey_closing(each * wall, (span, 1)))
+        for each in (red + green + blue, red / blue)
+    )
     return np.asarray(((dark < 0.35) | (bluish < 0.6)) & ~np.isnan(view.heights))
 
 

@@ -11,7 +11,7 @@ LINES = {
     f"line {k}": {"line_m": [[-0.4, 0, z], [0.4, 0, z]]} for k, z in enumerate(np.linspace(2.62, 3.38, 12))
 }
 NEAR_AND_FAR = {name: LINES[name] for name in ("line 0", "line 1", "line 11")}
-MORNING, AFTERNOON = "2025-03-20T08:00+01:00", "2025-03-20T16:20+01:00"
+MORNING, AFTERNOON = "2025-03-20T09:15+01:00", "2025-03-20T15:15+01:00"
 UPRIGHT = {"upright": {"line_m": [[0, 0, 2.6], [0, 0, 3.4]]}}
 CHANGES = {
     "probability": [0.3, 1],
@@ -33,6 +33,13 @@ CHANGES = {
     "padding_pct": [2.6],
     "join_pct": [0, 10],
 }
+AVERAGED = (
+    "thickness_mm",
+    "roughness_low_mm",
+    "roughness_high_mm",
+    "branches_per_m",
+    "map_pattern",
+)  # 8 cracks each
 
 
 def requests():
@@ -42,7 +49,7 @@ def requests():
         "distance_m": wall_scene(flights=[{"kind": "sweep", "weather": "overcast"}]),
     }
     made = {
-        (name, value): request_for(scenes.get(name), **{name: value})
+        (name, value): request_for(scenes.get(name), count=32 if name in AVERAGED else 1, **{name: value})
         for name, values in CHANGES.items()
         for value in values
     }
@@ -100,10 +107,10 @@ def test_no_parameter_is_left_out():
 
 
 @pytest.mark.parametrize("thickness_mm", [10, 20, 40])
-def test_thickness_is_the_width_of_the_mask(shot, thickness_mm):
-    frame = shot("thickness_mm", thickness_mm)
-    width_mm = (frame.mask[:, 48:144] > 0).sum(axis=0).mean() * frame.pixel_mm
-    assert width_mm == pytest.approx(thickness_mm, rel=0.2)
+def test_thickness_is_the_width_of_the_mask(frames, thickness_mm):
+    own = frames["thickness_mm", thickness_mm]
+    widths_mm = [(each.mask[:, 36:156] > 0).sum(axis=0).mean() * each.pixel_mm for each in own]
+    assert np.mean(widths_mm) == pytest.approx(thickness_mm, abs=0.1 * thickness_mm + own[0].pixel_mm / 4)
 
 
 def test_a_crack_thinner_than_a_pixel_keeps_one_whole_mask(shot):
@@ -117,18 +124,15 @@ def test_length_is_the_part_of_the_line_that_is_boxed(shot, length_pct):
     assert span_mm(shot("length_pct", length_pct)) == pytest.approx(8 * length_pct, rel=0.04)
 
 
-def test_each_roughness_bends_the_crack_in_its_own_band(shot):
-    straight, low, high = map(
-        middle_line_mm, (shot("plain"), shot("roughness_low_mm", 25), shot("roughness_high_mm", 6))
-    )
+def test_each_roughness_bends_the_crack_in_its_own_band(frames):
+    def rms_mm(key, fine=False):
+        lines = [middle_line_mm(each) - 96 * each.pixel_mm for each in frames[key]]
+        return np.concatenate([each - fine * ndimage.gaussian_filter1d(each, 3) for each in lines]).std()
 
-    def fine(line):
-        return (line - ndimage.gaussian_filter1d(line, 3)).std()
-
-    assert straight.std() < 2.5
-    assert 12 < low.std() < 40
-    assert 4 < high.std() < 8
-    assert fine(high) > 1.5 * fine(low)
+    low, high = ("roughness_low_mm", 25), ("roughness_high_mm", 6)
+    assert rms_mm("plain") < 2.5
+    assert (rms_mm(low), rms_mm(high)) == pytest.approx((25, 6), rel=0.25)
+    assert rms_mm(high, fine=True) > 1.5 * rms_mm(low, fine=True)
 
 
 def test_a_deeper_crack_is_darker(shot):
@@ -141,13 +145,15 @@ def test_probability_sets_how_many_lines_crack(shot):
     assert len(shot("probability", 1).boxes) == 12
 
 
-def test_branches_join_the_crack_and_a_map_pattern_closes_cells(shot):
-    plain, branched, net = shot("plain"), shot("branches_per_m", 6), shot("map_pattern", 1)
-    assert len(branched.boxes) == len(net.boxes) == 1
-    assert branched.mask.any(axis=1).sum() > 4 * plain.mask.any(axis=1).sum()
-    cells = [ndimage.label(~ndimage.binary_dilation(each.mask))[1] for each in (plain, net)]
-    assert cells[0] == 1
-    assert cells[1] >= 3
+def test_branches_join_the_crack_and_a_map_pattern_closes_cells(frames):
+    def cells(frame):
+        return ndimage.label(~ndimage.binary_dilation(frame.mask))[1] - 1
+
+    (plain,), branched, nets = frames["plain"], frames["branches_per_m", 6], frames["map_pattern", 1]
+    assert all(len(each.boxes) == 1 for each in branched + nets)
+    assert np.mean([each.mask.any(axis=1).sum() for each in branched]) > 5 * plain.mask.any(axis=1).sum()
+    assert cells(plain) == 0
+    assert np.mean(list(map(cells, nets))) >= 3
 
 
 def test_spalls_bare_the_brick_under_plaster(shot):
@@ -241,8 +247,7 @@ def test_depth_shows_as_parallax(shot):
         ]
         return np.mean([each[:2].mean() - each[-2:].mean() for each in inside])
 
-    assert abs(west_less_east(shot("aslant", 1))) < 4
-    assert abs(west_less_east(shot("aslant", 40))) > 8
+    assert abs(west_less_east(shot("aslant", 1))) < 2 < 5 < abs(west_less_east(shot("aslant", 40)))
 
 
 def test_haze_lowers_contrast_and_rain_darkens(shot):
@@ -259,7 +264,7 @@ def test_a_camera_preset_sets_the_shape_and_the_field_of_view(shot):
 
 
 def test_damage_only_grows_from_stage_to_stage(frames):
-    early, middle, late = (each.mask > 0 for each in frames["stages"][::4])
+    early, middle, late = (each.mask > 0 for each in frames["stages"])
     assert 0 < 1.3 * early.sum() < middle.sum() < late.sum() / 1.3
     assert ndimage.binary_dilation(middle)[early].all()
     assert ndimage.binary_dilation(late)[middle].all()

@@ -30,7 +30,7 @@ def test_every_preset_is_valid(preset):
     [
         ("train.step=5", "nearest is train.steps"),
         ("size_px=100", "multiple of 32"),
-        ("distributions.masonry.depth_mm=[1, 900]", "between 0.5 and 100 mm"),
+        ("distributions.masonry.depth_mm=[1, 900]", "between 0.5 and 140 mm"),
         ("tuner=random", "optuna"),
         ("seed", "KEY=VALUE"),
     ],

@@ -89,7 +89,7 @@ def test_changing_the_sealed_labels_changes_no_decision(finished, data, desk):
 def test_a_stopped_run_goes_on_to_the_same_result(finished, data, desk):
     stops = {
         "iterations/01/trials/00.json": signal.SIGKILL,
-        "iterations/02/batch/flights/000000.json": signal.SIGTERM,
+        "iterations/02/batch/flights/000000.csv": signal.SIGTERM,
     }
     for marker, stop in stops.items():
         process = desk.start("run", "--data", data, "--out", "run", *SMALL)
@@ -148,8 +148,8 @@ def test_the_manual_tuner_waits_without_a_terminal_and_then_takes_changes(data, 
         assert expected in shown
     batch = desk.run / "iterations/01/batch"
     assert {row["surface"] for row in batch_rows(batch)} == {"masonry"}
-    labels = "".join(path.read_text() for path in batch.glob("Annotations/*"))
-    assert labels.count("<thickness_mm>9.5<") == labels.count("<object>") > 0
+    labels = "".join(path.read_text() for path in batch.glob("frames/*"))
+    assert labels.count('"thickness_mm": 9.5,') == labels.count('"box"') > 0
     assert desk.read()["sealed"] is None
     assert not list(desk.run.rglob("sealed*"))
 

@@ -68,7 +68,7 @@ def test_a_surface_that_was_turned_off_stays_off():
 def test_optuna_follows_its_objective_and_repeats_itself(sign):
     def search():
         return tune(
-            "optuna", evaluation_with(plaster=20), lambda each: sign * each.thickness_mm[1], trials=15
+            "optuna", evaluation_with(plaster=20), lambda each: sign * each.thickness_mm[1], trials=30
         )
 
     tuned = search()
