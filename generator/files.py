@@ -8,7 +8,8 @@ from pathlib import Path
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Yields a name to write to, with the same suffix, and then renames it into place."""
-    partial = path.with_name(f".partial-{path.name}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial.{path.name}")
     try:
         yield partial
         partial.replace(path)

@@ -39,7 +39,7 @@ class BatchFolder:
             if (self.root / "flights").is_dir()
             else set()
         )
-        return all(each in ours or each.name == ".partial-request.json" for each in self.root.rglob("*"))
+        return all(each in ours or each.name == ".partial.request.json" for each in self.root.rglob("*"))
 
     def begin(self, request: str) -> None:
         self.create()

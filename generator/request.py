@@ -1,29 +1,30 @@
 """What a batch should hold, and its division into flights."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from generator.errors import RequestError
 from generator.flights.camera import CameraName
 from generator.parameters import Distributions, Surface, shares
-from generator.scenes.scene import FlightKind, FlightPlan, Record, Scene, Weather
+from generator.scenes.scene import AnyCase, FlightKind, FlightPlan, Record, Scene, Weather
 from generator.surfaces.photos import PhotoTexture
 
 MOST_FRAMES = 1_000_000
 LARGEST_PX = 4096
 _FRAMES_PER_FLIGHT = 4  # they share the cost of a texture and a cut
+OneOrMore = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 
 
 class Settings(Record):
     """How a batch is flown and rendered. docs/configuration.md describes each."""
 
     quality: Literal["fast", "high"] = "fast"
-    camera: CameraName = "square"
-    flights: tuple[FlightKind, ...] = ()
-    weathers: tuple[Weather, ...] = ()
+    camera: Annotated[CameraName, AnyCase] = "square"
+    flights: Annotated[tuple[Annotated[FlightKind, AnyCase], ...], OneOrMore] = ()
+    weathers: Annotated[tuple[Annotated[Weather, AnyCase], ...], OneOrMore] = ()
     stages: int = Field(1, ge=1, le=20)
     undamaged_share: float = Field(0.12, ge=0, le=1)
 

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt, 
 
 from evaluator.annotation import Conventions
 from generator.parameters import Distributions
-from generator.request import LARGEST_PX, MOST_FRAMES, Settings
+from generator.request import LARGEST_PX, MOST_FRAMES, OneOrMore, Settings
 
 TunerName = Literal["optuna", "manual", "none"]
 
@@ -41,7 +41,7 @@ class TrainConfig(_Section):
 
 class RenderConfig(_Section, Settings):
     frames: Frames = 900
-    scenes: tuple[str, ...] = Field(("building", "bridge"), min_length=1)
+    scenes: Annotated[tuple[str, ...], OneOrMore] = Field(("building", "bridge"), min_length=1)
     textures: AbsolutePath | None = None
     expand: float = Field(3, ge=0)
 

@@ -1,31 +1,19 @@
 """A stage is finished when its file exists, and that file appears whole or not at all."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from generator.files import whole_file
 from loop.errors import UsageError
 
 _R = TypeVar("_R", bound=BaseModel)
 
 
-@contextmanager
-def whole(path: Path) -> Iterator[Path]:
-    """Yields a name to write to, and moves it to `path` once the writing has succeeded."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial.{path.name}")
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 def save(path: Path, record: BaseModel) -> None:
-    with whole(path) as partial:
+    with whole_file(path) as partial:
         partial.write_text(record.model_dump_json(indent=1), encoding="utf-8")
 
 

@@ -16,6 +16,7 @@ from evaluator.predictions import predictions_json, read_predictions
 from evaluator.roles import Roles
 from evaluator.sheets import failure_sheet, label_sheet
 from evaluator.voc import read_dataset
+from generator.files import whole_file
 from generator.parameters import Distributions, Surface
 from loop import terminal
 from loop.config import Config, usable_cores
@@ -25,7 +26,7 @@ from loop.detector.staging import sample, stage
 from loop.records import Start, Training, Trial
 from loop.rendering import Stock, render
 from loop.run_folder import ModelFolder, Role, RunFolder
-from loop.stages import once, whole
+from loop.stages import once
 from loop.tables import with_caveat
 from loop.translation import surface_scores
 
@@ -55,7 +56,7 @@ class Workshop:
         """Fixes the starting weights, so that a later download or edit cannot change them."""
 
         def prepared(model: str) -> Start:
-            with whole(self.folder.start.weights) as out:
+            with whole_file(self.folder.start.weights) as out:
                 self.detector.prepare(model, self.seed(0, Purpose.START), out)
             return Start(model=model, pretrained=model.endswith(".pt"))
 
@@ -86,7 +87,7 @@ class Workshop:
         if not model.picture("batch").exists():
             seed, title = self.seed(index, Purpose.BATCH), f"Iteration {index}: rendering"
             self._render(model.batch, distributions, self.config.render.frames, seed, title)
-            with whole(model.picture("batch")) as out:
+            with whole_file(model.picture("batch")) as out:
                 label_sheet(read_dataset(model.batch).photos).save(out)
 
     def train(self, model: ModelFolder, start: ModelFolder, training: Training, title: str) -> None:
@@ -100,7 +101,7 @@ class Workshop:
         photos, path = getattr(self.roles, role), model.predictions(role)
         if not path.exists():
             predictions = self.detector.predict(model.weights, photos, self.config.size_px)
-            with whole(path) as out:
+            with whole_file(path) as out:
                 out.write_bytes(predictions_json(predictions))
         return match(photos, read_predictions(path, [photo.id for photo in photos]))
 
@@ -162,7 +163,7 @@ class Workshop:
     ) -> None:
         frames = [frame for batch in batches for frame in read_dataset(batch).photos]
         train = self.config.train
-        with whole(model.weights) as out:
+        with whole_file(model.weights) as out:
             job = Train(
                 start=start.weights,
                 out=out,

@@ -1,7 +1,7 @@
 """Opens a scan with Blender's importers, without losing survey coordinates to its single precision."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -37,43 +37,48 @@ def _gltf(path: Path) -> Floats:
 
 
 def _obj(path: Path) -> Floats:
-    offset = np.zeros(3)
-    with path.open("rb") as lines:
-        for line in lines:
-            if line.startswith(b"mtllib") and not (library := _library(path, line)).is_file():
+    offset, textured = np.zeros(3), False
+    for kind, rest in _statements(path):
+        if kind == "mtllib":
+            if not (library := _library(path, rest)).is_file():
                 raise RequestError(f"{path}: its materials, {library}, are missing")
-            if line.startswith((b"v ", b"v\t")):
-                offset = _offset(np.array(line.split()[1:4], float))
-                break
+            textured |= b"map_Kd" in library.read_bytes()
+        elif kind == "v":
+            offset = _offset(np.array(rest.split()[:3], float))
+            break
     with TemporaryDirectory() as scratch:
         source = _shifted_obj(path, Path(scratch).resolve() / path.name, offset) if offset.any() else path
         bpy.ops.wm.obj_import(filepath=str(source), forward_axis="Y", up_axis="Z", use_split_groups=True)
         for image in bpy.data.images:  # while the folder that the paths pass through exists
             image.filepath = os.path.normpath(bpy.path.abspath(image.filepath))
+    if textured and len(bpy.data.objects) and not len(bpy.data.images):
+        raise RequestError(
+            f"{path}: none of its textures was read; check `usemtl`, and save both files with no BOM"
+        )
     return offset
 
 
-def _library(path: Path, line: bytes) -> Path:
-    return path.parent / os.fsdecode(line[6:].strip().strip(b'"')).replace("\\", "/")
+def _statements(path: Path) -> Iterator[tuple[str, str]]:
+    with path.open(encoding="utf-8-sig", errors="surrogateescape") as lines:
+        for line in lines:
+            kind, rest, *_ = *line.split(maxsplit=1), "", ""
+            yield kind, rest.rstrip()
+
+
+def _library(path: Path, name: str) -> Path:
+    return path.parent / name.strip('"').replace("\\", "/")
 
 
 def _shifted_obj(path: Path, copy: Path, offset: Floats) -> Path:
     east, north, up = offset.tolist()
-    with path.open("rb") as lines, copy.open("wb") as out:
-        for line in lines:
-            if line.startswith((b"v ", b"v\t")):
-                _, x, y, z, *colour = line.split()
-                line = b"v %f %f %f %b\n" % (
-                    float(x) - east,
-                    float(y) - north,
-                    float(z) - up,
-                    b" ".join(colour),
-                )
-            elif line.startswith(b"mtllib"):
-                line = b"mtllib %b\n" % os.fsencode(
-                    os.path.relpath(_library(path, line).resolve(), copy.parent)
-                )
-            out.write(line)
+    with copy.open("w", encoding="utf-8", errors="surrogateescape") as out:
+        for kind, rest in _statements(path):
+            if kind == "v":
+                x, y, z, *colour = rest.split()
+                rest = f"{float(x) - east:f} {float(y) - north:f} {float(z) - up:f} {' '.join(colour)}"
+            elif kind == "mtllib":
+                rest = os.path.relpath(_library(path, rest).resolve(), copy.parent)
+            out.write(f"{kind} {rest}\n")
     return copy
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from evaluator.photo import Photo
+from generator.files import whole_file
 from loop import terminal
 from loop.detector.jobs import Sample
-from loop.stages import whole
 
 
 def stage(photos: Sequence[Photo], folder: Path, size_px: int) -> list[Path]:
@@ -18,7 +18,7 @@ def stage(photos: Sequence[Photo], folder: Path, size_px: int) -> list[Path]:
     missing = {path: photo for path, photo in zip(paths, photos, strict=True) if not path.exists()}
 
     def copy(path: Path) -> None:
-        with whole(path) as partial:
+        with whole_file(path) as partial:
             missing[path].picture(size_px).save(partial, quality=97, subsampling=0)
 
     if missing:

@@ -57,6 +57,9 @@ def files(tmp_path_factory):
     root, uv = tmp_path_factory.mktemp("files"), facade_uv(VERTICES)
     write_obj(root / "wall.obj", VERTICES, FACES, uv)
     write_obj(root / "survey.OBJ", VERTICES + SURVEY, FACES, uv)
+    typed = (root / "survey.OBJ").read_text().replace("\nv ", "\n  v\t")
+    (root / "typed.obj").write_text(typed, "utf-8-sig", newline="\r\n")
+    (root / "unread.obj").write_text((root / "wall.obj").read_text().replace("usemtl wall", "usemtl other"))
     write_obj(root / "millimetres.obj", 1000 * VERTICES[:, [0, 2, 1]] * [1, 1, -1], FACES, uv)
     write_ply(root / "textured.ply", VERTICES + SURVEY, textured=True)
     write_ply(root / "coloured.ply", VERTICES[:, [2, 0, 1]], textured=False, text=True)
@@ -69,6 +72,7 @@ def files(tmp_path_factory):
     [
         ("survey.OBJ", None, 1),
         ("millimetres.obj", None, scale_from((-4000, 0, 0, 4000, 0, 0, 8))),
+        ("typed.obj", None, 1),
         ("wall.glb", None, 1),
         ("wall.gltf", None, 1),
         ("wall.fbx", None, 1),
@@ -97,6 +101,7 @@ def test_every_format_gives_the_same_upright_textured_wall(files, tmp_path, name
         ("wall.obj", "wall.mtl", "materials, .*wall.mtl, are missing"),
         ("textured.ply", "wall picture.png", "wall picture.png is missing"),
         ("wall.glb", None, "wall.glb: Blender cannot read it"),
+        ("unread.obj", "wall.glb", "none of its textures was read"),
         ("textured.ply", None, "not a readable PLY"),
         ("millimetres.obj", "wall.glb", "would be 8e.03 m across"),
     ],

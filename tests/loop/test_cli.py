@@ -50,7 +50,7 @@ def test_generate_renders_one_surface_with_overlays(desk):
         "--format",
         "COCO",
         "--set",
-        "render.weathers=[wet]",
+        "render.weathers=Wet",
     )
     assert {row["weather"] for row in batch_rows(desk.run)} == {"wet"}
     assert (desk.run / "coco.json").exists()
