@@ -20,8 +20,6 @@ def render_batch(
 ) -> None:
     """The same request gives the same files for any number of workers."""
     flights = assign(request)
-    for scene in request.scenes:
-        request.settings.plans_for(scene)
     folder = _claim(out, request)
     missing = [index for index in range(len(flights)) if not folder.flight(index).exists()]
     advance(request.count - sum(len(flights[index].frames) for index in missing))

@@ -78,6 +78,12 @@ def area_vectors(triangles: Floats) -> Floats:
     return np.asarray(np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]) / 2)
 
 
+def extents(triangles: Floats) -> tuple[Floats, Floats]:
+    """Each triangle's least and greatest coordinates. numpy's `min` is slow over so short an axis."""
+    first, second, third = triangles.swapaxes(0, 1)
+    return np.minimum(np.minimum(first, second), third), np.maximum(np.maximum(first, second), third)
+
+
 def strip(starts: Floats, ends: Floats, offset: Floats) -> Floats:
     """Two triangles from each edge to its shifted copy. They face the right of the edge, seen from above."""
     return np.concatenate(

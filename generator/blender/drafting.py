@@ -63,7 +63,6 @@ def read_draft(file: str, scene: str) -> Iterator[dict[str, Any]]:
         raise RequestError(
             f"{file}: its model is not this scene's: it was edited, or comes from another scene"
         )
-    bpy.context.view_layer.update()
     yield {"before": before, "after": {"lines": _drawn(item), "selections": _selections(item)}}
 
 

@@ -11,7 +11,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from generator.arrays import Array, Floats, Ints
-from generator.mesh import BACKGROUND, TEXTURES, UV, XYZ, Layer, Mesh, area_vectors, strip
+from generator.mesh import BACKGROUND, TEXTURES, UV, XYZ, Layer, Mesh, area_vectors, extents, strip
 from generator.scenes.charts import Chart
 from generator.scenes.slabs import triangulated
 
@@ -65,8 +65,7 @@ def _under(mesh: Mesh, faces: Ints, chart: Chart, outline: BaseGeometry) -> tupl
     """Those faces that the outline touches, and their (n, 3, 2) corners in the chart."""
     left, bottom, right, top = outline.bounds
     local = chart.to_chart(mesh.triangles[faces].reshape(-1, 3)).reshape(-1, 3, 3)
-    first, second, third = local.swapaxes(0, 1)
-    low, high = np.minimum(np.minimum(first, second), third), np.maximum(np.maximum(first, second), third)
+    low, high = extents(local)
     near = ((high > [left, bottom, -chart.reach_m]) & (low < [right, top, chart.reach_m])).all(axis=1)
     faces, local = faces[near], local[near]
     areas = area_vectors(local)

@@ -65,12 +65,8 @@ class Route:
 
     def may_see(self, cameras: Sequence[Camera], name: str) -> bool:
         ends = np.array(self.model.scene.meta_annotations[name].line_m)
-        length_m = float(np.linalg.norm(ends[1] - ends[0]))
-        near = [
-            each
-            for each in cameras
-            if each.takes_in(ends.mean(axis=0), 0.5 * length_m + self.damage.stray_m(name))
-        ]
+        radius_m = float(np.linalg.norm(ends[1] - ends[0])) / 2 + self.damage.stray_m(name)
+        near = [each for each in cameras if each.takes_in(ends.mean(axis=0), radius_m)]
         near = [each for each in near if self._faces(each, self.model.chart(name))]
         if not near:
             return False

@@ -13,7 +13,7 @@ from generator.damage.cut import Cut, cut_into, traced
 from generator.flights.camera import Camera
 from generator.flights.flight import Flight
 from generator.flights.view import view
-from generator.mesh import TEXTURES, Layer, Mesh
+from generator.mesh import TEXTURES, Layer, Mesh, extents
 from generator.rays import Rays
 
 SUBPIXELS = spiral(8)
@@ -111,8 +111,7 @@ def build_setting(flight: Flight, added: dict[str, Mesh | Cut], whole: bool = Fa
 
 
 def _near(mesh: Mesh, cuts: list[Cut]) -> Flags:
-    first, second, third = np.ascontiguousarray(mesh.triangles.transpose(1, 2, 0))
-    low, high = np.minimum(np.minimum(first, second), third), np.maximum(np.maximum(first, second), third)
+    low, high = (np.ascontiguousarray(each.T) for each in extents(mesh.triangles))
     near = np.zeros(len(mesh), bool)
     for cut in cuts:
         corners = cut.chart.to_world(shapely.get_coordinates(cut.outline.envelope))

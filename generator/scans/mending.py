@@ -7,6 +7,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from generator.arrays import Array, Floats, Ints
+from generator.mesh import area_vectors
 from generator.scans.raw import Indexed, joined
 
 _WELD_M = 1e-4
@@ -24,8 +25,7 @@ def mend(mesh: Indexed) -> tuple[Indexed, dict[str, int]]:
     backwards = (same_way.sum(axis=1) >= 2) & (same_way == (uses == 2)).all(axis=1)
     for array in (mesh.faces, mesh.uv):
         array[backwards] = array[backwards, ::-1]
-    if backwards.any():
-        uses[backwards] = uses[backwards][:, [1, 0, 2]]
+    uses[backwards] = uses[backwards][:, [1, 0, 2]]
     mesh, holes = _filled(mesh, np.flatnonzero(uses == 1))
     counts = {
         "doubled vertices": doubles,
@@ -86,9 +86,7 @@ def _filled(mesh: Indexed, rim: Ints) -> tuple[Indexed, int]:
     spokes = mesh.vertices[starts] - centres[loops], mesh.vertices[ends] - centres[loops]
     beside = mesh.vertices[mesh.faces[owners]]
     # The outline of a loose scrap runs the other way round, and is no hole.
-    agreeing = (
-        np.cross(spokes[1], spokes[0]) * np.cross(beside[:, 1] - beside[:, 0], beside[:, 2] - beside[:, 0])
-    ).sum(1)
+    agreeing = (np.cross(spokes[1], spokes[0]) * area_vectors(beside)).sum(1)
     small = (np.bincount(loops) <= _HOLE_EDGES) & (np.bincount(loops, agreeing) > 0)
     small &= np.bincount(loops, np.linalg.norm(spokes[0], axis=1) > _HOLE_M / 2) == 0
     fan = small[loops]

@@ -10,7 +10,7 @@ import shapely
 import yaml
 
 from generator.parameters import SURFACES
-from generator.scenes.rules import STAGES, rule_lines
+from generator.scenes.rules import STAGES, rule_lines, shortened
 from generator.scenes.scene import Component, Group, MetaAnnotation, Rectangle, Scene, Site, Slab
 from generator.scenes.slabs import REVEAL_M, face_of, to_world
 
@@ -64,10 +64,9 @@ def _lines(component: str, slab: Slab) -> Iterator[MetaAnnotation]:
             ray = np.array([np.cos(angle), np.sin(angle)])
             hinge = [(left + right) / 2, springing] + ray * [(right - left) / 2, crown - springing]
             candidates.append(("flexure", hinge + np.outer([0.03, 1.3], ray)))
-    for group, (start, end) in candidates:
-        for kept in (1, 0.7, 0.5):
-            ends = np.array([start, start + kept * (end - start)])
-            if face.covers(line := shapely.LineString(ends)) and line.length > 0.25:
+    for group, line in candidates:
+        for ends in shortened(line):
+            if face.covers(shapely.LineString(ends)):
                 line_m = to_world(slab, ends).round(3).tolist()
                 yield MetaAnnotation(line_m=line_m, component=component, group=group)
                 break

@@ -12,7 +12,7 @@ from generator.mesh import TEXTURES, UV, area_vectors
 from generator.parameters import PARAMETERS, built_in_distributions
 from generator.scenes.charts import chart_of, tolerance_m
 from generator.scenes.model import Model, main_direction
-from generator.scenes.rules import STAGES, rule_lines
+from generator.scenes.rules import STAGES, rule_lines, shortened
 from generator.scenes.scene import Group, MetaAnnotation, Ranges, Rectangle, Scene
 
 _CELLS = 500
@@ -101,11 +101,8 @@ def _lines(model: Model, component: int) -> Iterator[tuple[str, Floats]]:
             inside = [
                 each for each in openings if face[0] <= each[0] < face[2] and face[1] <= each[1] < face[3]
             ]
-            for group, (start, end) in rule_lines(face, inside, level):
-                tries = (np.array([start, start + kept * (end - start)]) for kept in (1, 0.7, 0.5))
-                fitting = (
-                    view.on_surface(each, solid) for each in tries if np.linalg.norm(each[1] - each[0]) > 0.25
-                )
+            for group, line in rule_lines(face, inside, level):
+                fitting = (view.on_surface(each, solid) for each in shortened(line))
                 if (ends := next((each for each in fitting if each is not None), None)) is not None:
                     yield group, ends.round(3)
 

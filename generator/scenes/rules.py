@@ -29,6 +29,12 @@ def rule_lines(face: Rectangle, openings: Sequence[Rectangle], level: bool) -> l
     return [(group, np.reshape(ends, (2, 2))) for group, *ends in lines]
 
 
+def shortened(ends: Floats) -> Iterator[Floats]:
+    """The line, then shorter ones from its first end, to try in turn until one fits."""
+    tries = (np.array([ends[0], ends[0] + kept * (ends[1] - ends[0])]) for kept in (1, 0.7, 0.5))
+    return (each for each in tries if np.linalg.norm(each[1] - each[0]) > 0.25)
+
+
 def _bays(first: float, last: float, size_m: float) -> Iterator[tuple[float, float]]:
     return pairwise(np.linspace(first, last, max(1, round((last - first) / size_m)) + 1).tolist())
 
