@@ -11,6 +11,8 @@ from PIL import Image
 from generator.arrays import Flags, Floats, Ints, Pixels
 from generator.errors import RequestError
 
+COLOURS = "colours"  # begins the name of a picture that is a table of face colours
+
 
 @dataclass(frozen=True)
 class Indexed:
@@ -71,6 +73,6 @@ class Album:
         return len(self.names) - 1, (uv / (2 * side)).astype(np.float32)
 
     def _next(self, suffix: str, texels: int) -> Path:
-        self.names.append(f"picture{len(self.names)}.{suffix}")
+        self.names.append(f"{'picture' if texels else COLOURS}{len(self.names)}.{suffix}")
         self.texels.append(texels)
         return self._folder / self.names[-1]

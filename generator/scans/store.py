@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from generator.arrays import Array, Flags, Floats, Ints, Pixels
 from generator.colour import linear
 from generator.errors import RequestError
+from generator.scans.raw import COLOURS
 
 CHUNK = 128
 if Image.MAX_IMAGE_PIXELS:  # Pillow refuses the atlases that scans come with, unless its limit is already off
@@ -89,8 +90,9 @@ class Scan:
         return self.record.objects.index(name)
 
     def picture(self, index: int, halvings: int = 0) -> Pixels:
-        """From the bottom row."""
-        return _picture(self.folder / self.record.pictures[index], halvings)
+        """From the bottom row. A table of colours is never shrunk, which would mix unrelated faces."""
+        name = self.record.pictures[index]
+        return _picture(self.folder / name, 0 if name.startswith(COLOURS) else halvings)
 
     def colours(self, pictures: Ints, uv: Floats) -> Floats:
         """(n, 3) linear colours."""

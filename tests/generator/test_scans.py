@@ -117,6 +117,13 @@ def test_a_bad_scan_is_named_and_leaves_nothing(files, tmp_path, name, spoil, ca
     assert not any((tmp_path / "out").iterdir())
 
 
+@pytest.mark.parametrize(("name", "up", "shrunk"), [("coloured.ply", "x", 1), ("textured.ply", "z", 4)])
+def test_photos_are_shrunk_for_far_views_but_vertex_colours_are_not(files, tmp_path, name, up, shrunk):
+    import_scan(files / name, tmp_path, up, 1, {})
+    scan = Scan(tmp_path / "scan")
+    assert len(scan.picture(0)) == shrunk * len(scan.picture(0, halvings=2))
+
+
 def indexed(vertices=VERTICES, faces=FACES):
     tags = np.zeros(len(faces), np.int16)
     return Indexed(vertices, faces, facade_uv(vertices).astype(np.float32)[faces], tags, tags)
