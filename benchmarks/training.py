@@ -15,14 +15,15 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from evaluator.evaluation import evaluate
-from evaluator.matching import match
-from evaluator.roles import assign_roles
-from evaluator.voc import read_dataset
+from evaluator.datasets.reading import read_photos
+from evaluator.grouping.roles import assign_roles
+from evaluator.mining.evaluation import evaluate
+from evaluator.mining.matching import match
+from evaluator.scale import Scale
 from loop.config import usable_cores
-from loop.detector.jobs import Sample, Train
+from loop.detector.jobs import Train
 from loop.detector.process import open_detector
-from loop.detector.staging import sample, stage
+from loop.detector.staging import samples, staged
 
 BATCH = 16
 STOCK = """
@@ -54,19 +55,20 @@ def train_stock(job: Train, epochs: int, folder: Path) -> Path:
 
 
 def train_ours(job: Train, epochs: int, folder: Path) -> Path:
-    with open_detector(folder / "staged", folder / "log", "cpu", usable_cores()) as detector:
+    with open_detector(folder / "log", "cpu", usable_cores()) as detector:
         detector.train(job, "crackloop")
     return job.out
 
 
 def main(data: Path, size: int, epochs: int, seed: int, folder: Path) -> None:
-    roles = assign_roles([photo.expanded(3) for photo in read_dataset(data).photos])
+    roles = assign_roles(
+        [staged(each, Scale(size), folder / "staged").expanded(3) for each in read_photos(data)]
+    )
     photos = roles.train[: len(roles.train) // BATCH * BATCH]  # whole batches, so that the steps are equal
-    real: list[Sample] = list(map(sample, photos, stage(photos, folder / "staged", size)))
     job = Train(
         start=folder / "start.pt",
         out=folder / "ours.pt",
-        real=real,
+        real=samples(photos),
         rendered=[],
         steps=epochs * len(photos) // BATCH,
         batch=BATCH,
@@ -76,7 +78,7 @@ def main(data: Path, size: int, epochs: int, seed: int, folder: Path) -> None:
         size_px=size,
         seed=seed,
     )
-    with open_detector(folder / "staged", folder / "log", "cpu", usable_cores()) as detector:
+    with open_detector(folder / "log", "cpu", usable_cores()) as detector:
         detector.prepare("yolov8n.yaml", seed, job.start)
         rates = []
         for name, train in (("stock", train_stock), ("crackloop", train_ours)):

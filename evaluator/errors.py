@@ -1,8 +1,12 @@
-"""What the evaluator raises."""
+"""What the evaluator raises, and what it gathers on the way."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from typing import ParamSpec, TypeVar
 
 _MOST_SHOWN = 50
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 
 
 class DataError(Exception):
@@ -12,3 +16,26 @@ class DataError(Exception):
         self.problems: Sequence[str] = problems
         more = [f"and {len(problems) - _MOST_SHOWN} more"] if len(problems) > _MOST_SHOWN else []
         super().__init__("\n".join([*problems[:_MOST_SHOWN], *more]))
+
+
+@dataclass
+class Remarks:
+    """Gathers every problem, so that the user can mend them all in one go. Notes stop nothing."""
+
+    problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def attempt(self, read: Callable[_P, _T], *arguments: _P.args, **options: _P.kwargs) -> _T | None:
+        try:
+            return read(*arguments, **options)
+        except DataError as error:
+            self.problems.extend(error.problems)
+            return None
+
+    def count(self, what: str, cases: Collection[object]) -> None:
+        if cases:
+            self.notes.append(f"{what}: {len(cases)}, such as {min(map(str, cases))}")
+
+    def raise_problems(self) -> None:
+        if self.problems:
+            raise DataError(*sorted(set(self.problems)))

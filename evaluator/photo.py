@@ -1,44 +1,94 @@
-"""A labelled photo, and its pixels."""
+"""A labelled photo."""
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from numpy.typing import NDArray
 
-from evaluator.boxes import Boxes, grown
+from evaluator.boxes import Boxes, Floats, Window, grown
+from evaluator.vocabulary import KINDS, UNKNOWN
 
-UNKNOWN = "unknown"
-MOST_PIXELS = 500_000_000
-Image.MAX_IMAGE_PIXELS = None  # its default refuses real survey photos; the reader applies MOST_PIXELS
+Tags = tuple[str, str]  # structure, surface
+Detail = NDArray[np.int8]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, slots=True)
+class Capture:
+    """From EXIF."""
+
+    camera: str = ""
+    time: datetime | None = None
+    place_deg: tuple[float, float] | None = None  # latitude, longitude
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    """A small copy of the photo or of a part of it."""
+
+    window: Window
+    path: Path
+
+
+@dataclass(frozen=True, eq=False, slots=True)
 class Photo:
-    id: str  # the file's stem
+    id: str  # the file's stem, after as many folders as set it apart
     path: Path
     width: int
     height: int
     boxes: Boxes
-    digest: str = ""  # of the file's bytes
     upright: bool = True  # whether the labels were drawn after EXIF rotation
     structure: str = UNKNOWN
     surface: str = UNKNOWN
+    box_tags: tuple[Tags, ...] = ()  # empty if every box has the photo's
+    proposed: tuple[str, ...] = ()  # the kinds of tag that are model-labelled
     group: str | None = None
     split: str | None = None
+    role: str | None = None  # as fixed in a table
+    source: int = 0
+    coco_id: int | str | None = None
+    capture: Capture = Capture()
+    # Known once the pixels have been examined:
+    digest: str = ""  # of the file's bytes
+    detail: Detail | None = None  # by which copies are recognised
+    traits: Floats | None = None  # (boxes, TRAITS)
+    pieces: tuple[Piece, ...] = ()  # a preview, then what the detector sees
+
+    @property
+    def long_side(self) -> int:
+        return max(self.width, self.height)
+
+    @property
+    def whole(self) -> Window:
+        return 0, 0, self.width, self.height
+
+    @property
+    def tiles(self) -> tuple[Piece, ...]:
+        return self.pieces[1:]
+
+    @property
+    def tags_by_box(self) -> tuple[Tags, ...]:
+        return self.box_tags or ((self.structure, self.surface),) * len(self.boxes)
+
+    @property
+    def own_tags(self) -> set[Tags]:
+        """Where its false alarms count: under its own tags, and for a kind that it lacks, its boxes'."""
+        return {
+            (
+                structure if self.structure == UNKNOWN else self.structure,
+                surface if self.surface == UNKNOWN else self.surface,
+            )
+            for structure, surface in self.box_tags or [(UNKNOWN, UNKNOWN)]
+        }
+
+    def given_tag(self, kind: str) -> str | None:
+        """The one that a person gave the photo, or all its boxes."""
+        tags = {each[KINDS.index(kind)] for each in self.own_tags}
+        return None if self.lacks_tag(kind) or len(tags) > 1 else tags.pop()
+
+    def lacks_tag(self, kind: str) -> bool:
+        return kind in self.proposed or {each[KINDS.index(kind)] for each in self.own_tags} == {UNKNOWN}
 
     def expanded(self, pixels: float) -> "Photo":
         return replace(self, boxes=grown(self.boxes, pixels, self.width, self.height))
-
-    def size_within(self, long_side_px: int) -> tuple[int, int]:
-        scale = long_side_px / max(self.width, self.height)
-        return max(1, round(self.width * scale)), max(1, round(self.height * scale))
-
-    def picture(self, long_side_px: int) -> Image.Image:
-        """RGB pixels, turned the way that the labels see them and scaled to this long side."""
-        with Image.open(self.path) as stored:
-            stored.draft(None, (long_side_px, long_side_px))
-            image = ImageOps.exif_transpose(stored) if self.upright else stored
-            if image.mode.startswith("I;16"):  # convert() would clip these to white
-                image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-            return image.convert("RGB").resize(self.size_within(long_side_px), Image.Resampling.BICUBIC)

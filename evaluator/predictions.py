@@ -1,22 +1,27 @@
 """Predictions, and their file format: COCO results JSON in the original photo's pixels."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
+import msgspec
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from evaluator.boxes import Boxes, Floats, as_boxes, from_xywh, to_xywh
 from evaluator.errors import DataError
+from evaluator.names import Names
+from evaluator.photo import Photo
+from evaluator.text import read_text
 
 MOST_DETECTIONS = 100  # per photo, as in COCO
-_Length = Annotated[float, Field(ge=0)]
+_Number = Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)]
+_Length = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
+_Id = int | float | str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Detections:
     boxes: Boxes = field(default_factory=lambda: as_boxes([]))
     scores: Floats = field(default_factory=lambda: np.empty(0))
@@ -29,45 +34,68 @@ class Detections:
 Predictions = Mapping[str, Detections]  # by photo id; a photo that is missing has no detection
 
 
-class _Result(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False, coerce_numbers_to_str=True)
-
-    image_id: str
+class _Result(msgspec.Struct, gc=False, kw_only=True):
+    image_id: _Id
     category_id: int = 1
-    bbox: tuple[float, float, _Length, _Length]
-    score: float
+    bbox: tuple[_Number, _Number, _Length, _Length]
+    score: _Number
 
 
-_RESULTS = TypeAdapter(list[_Result])
-
-
-def read_predictions(path: Path, photo_ids: Collection[str]) -> Predictions:
+def read_predictions(
+    path: Path, photos: Sequence[Photo], others: Sequence[Photo] = (), cracks: Collection[int] = ()
+) -> Predictions:
+    """Those for `photos`; any for `others` are ignored. Of several categories, `cracks` are kept."""
     try:
-        results = _RESULTS.validate_json(path.read_text(encoding="utf-8-sig"))
-    except ValidationError as error:
-        causes = [f"{path}: {list(each['loc']) or ''} {each['msg']}" for each in error.errors()]
-        raise DataError(*causes) from error
-    except (OSError, UnicodeDecodeError) as error:
-        raise DataError(f"{path}: not readable as UTF-8 text: {error}") from error
-    if len(categories := {result.category_id for result in results}) > 1:
-        raise DataError(f"{path}: has the categories {sorted(categories)}; keep only the cracks")
-    # Exporters write a stem of digits as a number, which loses its leading zeros.
-    known = {str(int(name)): name for name in photo_ids if name.isdecimal()} | {
-        name: name for name in photo_ids
-    }
-    if strangers := sorted({result.image_id for result in results} - known.keys()):
-        raise DataError(*(f"{path}: image_id {name!r} is not the stem of any photo" for name in strangers))
-    by_photo = defaultdict(list)
+        results = msgspec.json.decode(read_text(path), type=list[_Result], strict=False)
+    except msgspec.DecodeError as error:
+        raise DataError(f"{path}: not COCO results: {error}") from error
+    categories = {result.category_id for result in results}
+    if len(categories) > 1 and not categories.intersection(cracks):
+        raise DataError(f"{path}: has the categories {sorted(categories)}; name the cracks' with --category")
+    kept = categories.intersection(cracks) if len(categories) > 1 else categories
+    by_id: dict[_Id, list[_Result]] = defaultdict(list)
     for result in results:
-        by_photo[known[result.image_id]].append(result)
+        by_id[result.image_id] += [result] if result.category_id in kept else []
+    by_photo: dict[str, list[_Result]] = defaultdict(list)
+    for given, name in _photo_ids(path, list(by_id), photos, others).items():
+        by_photo[name] += by_id[given]
     return {
         name: Detections(from_xywh(as_boxes([r.bbox for r in own])), np.array([r.score for r in own]))
         for name, own in by_photo.items()
     }
 
 
+def _photo_ids(
+    path: Path, given: list[_Id], photos: Sequence[Photo], others: Sequence[Photo]
+) -> dict[_Id, str]:
+    """One file uses one kind of id. Where both kinds fit, numbers are COCO's ids and text is names."""
+    wanted, everything = {photo.path: photo.id for photo in photos}, [*photos, *others]
+    names, coco = Names(photo.path for photo in everything), defaultdict[str, list[Path]](list)
+    for photo in everything:
+        coco[str(photo.coco_id)] += [photo.path] if photo.coco_id is not None else []
+    by_name = {each: names.find(str(each)) for each in given}
+    by_coco = {each: coco[str(each).removesuffix(".0")] for each in given}
+    readings = (by_name, by_coco) if any(isinstance(each, str) for each in given) else (by_coco, by_name)
+    found = max(readings, key=lambda reading: sum(map(bool, reading.values())))
+    # Each split of a COCO dataset may count from 0, so the scored photos come first.
+    own = {each: [path for path in paths if path in wanted] for each, paths in found.items()}
+    problems = [
+        f"{path}: image_id {each!r} is not the stem or the COCO id of any photo"
+        for each in given
+        if not found[each]
+    ]
+    problems += [
+        f"{path}: image_id {each!r} fits {len(paths)} photos; write it as {wanted[paths[0]]!r}"
+        for each, paths in own.items()
+        if len(paths) > 1
+    ]
+    if problems:
+        raise DataError(*problems)
+    return {each: wanted[paths[0]] for each, paths in own.items() if paths}
+
+
 def predictions_json(predictions: Predictions) -> bytes:
-    return _RESULTS.dump_json(
+    return msgspec.json.encode(
         [
             _Result(image_id=name, bbox=box, score=score)
             for name, found in predictions.items()

@@ -81,6 +81,16 @@ class Distribution(BaseModel):
     def changed(self, values: Mapping[str, Value]) -> "Distribution":
         return Distribution.model_validate({**dict(self), **values})
 
+    def scaled(self, factors: Mapping[str, float]) -> "Distribution":
+        """Moves ranges by factors, within their bounds."""
+        values: dict[str, Value] = {}
+        for name, factor in factors.items():
+            bounds = PARAMETERS[name]
+            values[name] = (
+                np.multiply(getattr(self, name), factor).round(3).clip(bounds.low, bounds.high).tolist()
+            )
+        return self.changed(values)
+
     def draw(self, of: str, rng: np.random.Generator) -> dict[str, float]:
         """A value of each parameter that is drawn for a crack, a flight, a frame or a label."""
         return {name: float(rng.uniform(*value)) for name, value in self if PARAMETERS[name].of == of}

@@ -43,6 +43,7 @@ class Request(Record):
     count: int = Field(ge=1, le=MOST_FRAMES)
     size_px: int = Field(ge=32, le=LARGEST_PX)
     seed: int = Field(ge=0)
+    zoom: float = Field(1, ge=1)  # above 1, a frame is a square tile of the camera's picture
     settings: Settings = Settings()
     photo_textures: tuple[PhotoTexture, ...] = ()
 

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
-from loop import scene_cli
+from loop import data_cli, scene_cli
+from loop.data_cli import ConfigFile, Data, Preset, Settings
 from loop.exit_status import exit_status
 
 app = typer.Typer(
@@ -16,21 +17,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+app.add_typer(data_cli.app)
 app.add_typer(scene_cli.app, name="scene")
 Textures = Annotated[Path | None, Option(metavar="DIR", help="Photo textures, as SURFACE/NAME/ folders.")]
-Settings = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any config key; repeatable.")
-]
 
 
 @app.command()
 def run(
     out: Annotated[Path, Option(metavar="RUN", help="The run folder. A run that is already there goes on.")],
-    config: Annotated[Path | None, Argument(help="A YAML file of settings.")] = None,
-    data: Annotated[Path | None, Option(help="Labelled photos: Pascal VOC with metadata.csv.")] = None,
-    preset: Annotated[
-        str | None, Option(help="smoke, cpu, gpu or paper. Default: gpu if there is one.")
-    ] = None,
+    config: ConfigFile = None,
+    data: Data = None,
+    preset: Preset = None,
     tuner: Annotated[str | None, Option(help="optuna (the default), manual or none.")] = None,
     iterations: Annotated[int | None, Option(help="Challengers after the real-only iteration 0.")] = None,
     seed: Annotated[int | None, Option(help="Seeds training, tuning and rendering.")] = None,
@@ -96,23 +93,3 @@ def generate(
 
         config = generating.batch_config(count, scene, textures, surface or (), settings or ())
         generating.generate(config, out, size, seed, formats or (), debug)
-
-
-@app.command()
-def evaluate(
-    data: Annotated[Path, Option(help="Labelled photos: Pascal VOC with metadata.csv.")],
-    split: Annotated[str, Option(help="train, val, test, mined, sealed or all.")],
-    weights: Annotated[Path | None, Option(help="An ultralytics .pt file.")] = None,
-    predictions: Annotated[Path | None, Option(help="COCO results JSON.")] = None,
-    expand: Annotated[float | None, Option(metavar="PX", help="Growth of true boxes. Default: 3.")] = None,
-    json: Annotated[bool, Option("--json", help="Print every slice and curve as JSON.")] = False,
-    settings: Settings = None,
-) -> None:
-    """Score a detector, and rank the slices by its failures."""
-    with exit_status(needs_libraries=weights is not None):
-        from loop.config_layers import build_config
-        from loop.scoring import score_detector
-        from loop.tables import print_evaluation
-
-        config = build_config(options={"data": data, "expand": expand}, settings=settings or ())
-        print_evaluation(score_detector(config, data, split, weights, predictions), json)

@@ -4,9 +4,19 @@ import os
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
-from evaluator.annotation import Conventions
+from evaluator.datasets.source import Conventions, Source
+from evaluator.grouping.sites import SiteLimits
 from generator.parameters import Distributions
 from generator.request import LARGEST_PX, MOST_FRAMES, OneOrMore, Settings
 
@@ -60,9 +70,10 @@ class SearchConfig(_Section):
 
 
 class Config(_Section):
-    data: AbsolutePath | None = None
+    data: tuple[Source, ...] = ()
     stand_in_frames: Frames | None = None
     labels: Conventions = Conventions()
+    sites: SiteLimits = SiteLimits()
     expand: float = Field(3, ge=0)
     seal: bool = True
     score_sealed: bool = True
@@ -71,6 +82,7 @@ class Config(_Section):
     iterations: int = Field(3, ge=0)
     tuner: TunerName = "optuna"
     size_px: int = Field(224, ge=64, le=LARGEST_PX, multiple_of=32)
+    scale: Literal["auto", "whole"] | int = "auto"
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda:\d+)$")
     cores: PositiveInt | None = None
     mlruns: AbsolutePath = Path("mlruns")
@@ -79,11 +91,41 @@ class Config(_Section):
     search: SearchConfig = SearchConfig()
     distributions: Distributions
 
+    @field_validator("data", mode="before")
+    @classmethod
+    def _paths_are_sources(cls, given: object) -> list[object]:
+        listed = given if isinstance(given, list | tuple) else [given] if given else []
+        return [{"path": _absolute(Path(each))} if isinstance(each, str | Path) else each for each in listed]
+
+    @field_serializer("data")
+    def _own_settings_only(self, data: tuple[Source, ...]) -> list[dict[str, object]]:
+        return [source.model_dump(mode="json", exclude_unset=True) for source in data]
+
+    @field_validator("scale", mode="before")
+    @classmethod
+    def _one_scale(cls, given: object) -> object:
+        if (word := str(given).strip().lower().removesuffix("px").strip()) in (
+            "auto",
+            "whole",
+        ) or word.isdecimal():
+            return word
+        raise ValueError("give auto, whole, or a tile's side in pixels")
+
     @model_validator(mode="after")
-    def _one_source(self) -> Self:
-        if (self.data is None) == (self.stand_in_frames is None):
+    def _fits_together(self) -> Self:
+        if bool(self.data) == bool(self.stand_in_frames):
             raise ValueError("give --data, a folder of labelled photos (`crackloop demo` alone takes none)")
+        if self.tile_px is not None and self.tile_px < self.size_px:
+            raise ValueError(f"scale: a tile must be at least size_px ({self.size_px}) long")
         return self
+
+    @property
+    def sources(self) -> list[Source]:
+        return [source.over(self.labels) for source in self.data]
+
+    @property
+    def tile_px(self) -> int | None:
+        return self.scale if isinstance(self.scale, int) else None
 
     @property
     def caveat(self) -> str:

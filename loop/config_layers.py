@@ -17,7 +17,9 @@ from loop.errors import UsageError
 
 Layer = dict[str, Any]
 _Model = TypeVar("_Model", bound=BaseModel)
-_FOLDERS = ("data", "mlruns", "textures")
+CONFIG_NAME = "crackloop.yaml"
+_FOLDERS = ("data", "path", "tables", "mlruns", "textures")
+_MAPS = ("structures", "surfaces")  # their keys are the user's words, not settings
 PRESETS = ("smoke", "demo", "cpu", "gpu", "paper")
 
 
@@ -29,14 +31,19 @@ def build_config(
     settings: Sequence[str] = (),
 ) -> Config:
     """Later layers win. `options` that are None were not given."""
+    file = file / CONFIG_NAME if file and file.is_dir() else file
     own = _anchored(_read(file), file.parent) if file else {}
     named = own.pop("preset", None)
-    preset = preset or named or (None if stored else "gpu" if shutil.which("nvidia-smi") else "cpu")
+    preset = preset or named or (None if stored else usual_preset())
     if preset and preset not in PRESETS:
         raise UsageError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
     given: Layer = {key: value for key, value in (options or {}).items() if value is not None}
     chosen = _read(files("configs") / "presets" / f"{preset}.yaml") if preset else {}
     return layered(stored or _defaults(), [chosen, own, given], settings, file)
+
+
+def usual_preset() -> str:
+    return "gpu" if shutil.which("nvidia-smi") else "cpu"
 
 
 def layered(
@@ -62,7 +69,11 @@ def flat(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     """Nested keys joined by dots, as `--set` takes them."""
     leaves: dict[str, Any] = {}
     for key, value in tree.items():
-        leaves |= flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+        leaves |= (
+            flat(value, f"{prefix}{key}.")
+            if isinstance(value, dict) and key not in _MAPS
+            else {prefix + key: value}
+        )
     return leaves
 
 
@@ -97,10 +108,12 @@ def _anchored(layer: Layer, folder: Path) -> Layer:
     """Makes paths absolute. A model or a scene is a path if that file exists, and else a built-in name."""
 
     def anchored(key: str, value: Any) -> Any:
-        if isinstance(value, dict):
+        if isinstance(value, dict) and key not in _MAPS:
             return _anchored(value, folder)
         if isinstance(value, list):
             return [anchored(key, each) for each in value]
+        if isinstance(value, int) and key in _FOLDERS:  # such as a folder named after its year
+            value = str(value)
         if isinstance(value, str) and key in (*_FOLDERS, "model", "offline_model", "scenes"):
             path = (folder / Path(value).expanduser()).resolve()
             return (

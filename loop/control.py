@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evaluator.comparison import compare
 from loop.records import Arm, Iteration, Verdict
 from loop.run_folder import ModelFolder, Role
 from loop.workshop import Workshop
@@ -50,5 +49,5 @@ def verdict(shop: Workshop, arms: Arms, role: Role) -> Verdict:
             evaluation=relative(model.evaluation(role)),
         )
 
-    gain = compare(shop.matches(arms.champion, role), shop.matches(arms.control, role))
+    gain = shop.gain(arms.champion, arms.control, role)
     return Verdict(champion=arm(arms.champion), control=arm(arms.control), gain=gain)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from generator.parameters import Distributions
-from generator.request import renderable
 from loop.records import Decision, Iteration
 from loop.stages import once
 from loop.tuners.choice import TUNERS
@@ -15,9 +14,7 @@ from loop.workshop import Purpose, Workshop
 def iterate(shop: Workshop) -> Iterator[tuple[Iteration, Decision]]:
     """Yields every iteration from 0 on, whether it is new or was stored by an earlier process."""
     champion: Iteration | None = None
-    decision = Decision(
-        tuner="none", distributions=renderable(shop.stock.scenes_for(0), shop.config.distributions)
-    )
+    decision = Decision(tuner="none", distributions=shop.stock.starting(shop.config.distributions))
     for index in range(shop.config.iterations + 1):
         model = shop.folder.iteration(index)
         if champion:
@@ -35,7 +32,7 @@ def _tune(shop: Workshop, index: int, champion: Iteration, distributions: Distri
     current = Round(
         index=index,
         failures=shop.score(model, "mined"),
-        failure_sheet=model.picture("mined_failures"),
+        failure_pictures=model.failures / "index.html",
         distributions=distributions,
         probe=partial(shop.probe, index, champion.index),
         trials=config.search.trials,
@@ -56,6 +53,19 @@ def _challenge(shop: Workshop, index: int, champion: Iteration | None, decision:
     shop.train(model, start, training, f"Iteration {index}: training")
     ap50 = shop.score(model, "mined").ap50 or 0
     best = champion.mined_ap50 if champion else -1
+    vetoes = _vetoes(shop, index, champion.index) if champion and ap50 > best else ()
+    accepted = ap50 > best and not vetoes
     return Iteration(
-        index=index, accepted=ap50 > best, mined_ap50=ap50, champion_ap50=max(ap50, best), training=training
+        index=index,
+        accepted=accepted,
+        mined_ap50=ap50,
+        champion_ap50=ap50 if accepted else best,
+        vetoed_by=vetoes,
+        training=training,
     )
+
+
+def _vetoes(shop: Workshop, challenger: int, champion: int) -> tuple[str, ...]:
+    """A slice of few groups has no interval, so it is never clearly worse."""
+    gain = shop.gain(shop.folder.iteration(challenger), shop.folder.iteration(champion), "mined")
+    return tuple(each.name for each in (gain.slices if gain else ()) if each.is_clearly_worse)

@@ -7,9 +7,9 @@ import numpy as np
 from PIL import Image
 from pydantic import ValidationError
 
+from evaluator.datasets.reading import read_photos
 from evaluator.photo import Photo
 from evaluator.sheets import label_sheet, overlay
-from evaluator.voc import read_dataset
 from generator.formats import FORMATS
 from generator.output import BatchFolder
 from generator.parameters import SURFACES, built_in_distributions
@@ -52,7 +52,7 @@ def generate(
     render(request, out, usable_cores(), "Rendering")
     for name in FORMATS.keys() & map(str.casefold, formats):
         FORMATS[name](BatchFolder(out))
-    frames = read_dataset(out).photos
+    frames = read_photos(out)
     label_sheet(frames).save(out / "sheet.png")
     if debug:
         (out / "debug").mkdir(exist_ok=True)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from evaluator.comparison import Gain
+from evaluator.mining.comparison import Gain
 from generator.parameters import Distributions, Surface
 from loop.config import Config, TunerName
 
@@ -51,6 +51,7 @@ class Iteration(Record):
     accepted: bool
     mined_ap50: float
     champion_ap50: float  # after this iteration
+    vetoed_by: tuple[str, ...]  # slices on which it is clearly worse, though it is better overall
     training: Training
 
 

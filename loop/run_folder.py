@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from evaluator.errors import DataError
 from loop.config import Config
 from loop.config_layers import flat
 from loop.errors import UsageError
@@ -17,7 +18,7 @@ from loop.stages import load, save
 
 Role = Literal["mined", "sealed"]
 # A resumed run may change these: none of them makes a finished stage wrong.
-CHANGEABLE = ("iterations", "tuner", "score_sealed", "data", "device", "cores", "mlruns")
+CHANGEABLE = ("iterations", "tuner", "score_sealed", "data", "labels.tables", "device", "cores", "mlruns")
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,11 @@ class ModelFolder:
 
     def picture(self, name: str) -> Path:
         return self.root / f"{name}.png"
+
+    @property
+    def failures(self) -> Path:
+        """The pictures behind its figures on the mined photos."""
+        return self.root / "mined_failures"
 
     def trial(self, number: int) -> Path:
         return self.root / "trials" / f"{number:02d}.json"
@@ -87,27 +93,48 @@ class RunFolder:
             if (found := load(self.manifest, _Versioned).format) != FORMAT:
                 raise UsageError(f"{self.manifest}: has format {found}; this crackloop reads format {FORMAT}")
             return load(self.manifest, Manifest)
-        if self.root.exists() and (self.root.is_file() or set(self.root.iterdir()) - {self._lock}):
+        if self.root.exists() and (self.root.is_file() or not self._is_unbegun()):
             raise UsageError(f"{self.root}: holds files but no run; choose an empty folder")
         return None
 
     @contextmanager
-    def claimed(self, config: Config) -> Iterator[Manifest]:
-        """Holds the folder for this process, for a new run or for the stored one."""
+    def locked(self) -> Iterator[None]:
+        """Holds the folder for this process. If the photos are refused, it is left as it was found."""
+        existed = self.root.exists()
         self.root.mkdir(parents=True, exist_ok=True)
         with self._lock.open("w") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError as error:
                 raise UsageError(f"{self.root}: another crackloop is running here") from error
-            stored = self.stored()
-            if self.changes(config):  # nothing is trained yet, so a mistyped setting can still be mended
-                stored = None
-                for made in (self.start.root, self.staged, self.survey):
-                    shutil.rmtree(made, ignore_errors=True)
-            manifest = Manifest(id=stored.id if stored else uuid.uuid4().hex, config=config)
-            save(self.manifest, manifest)
-            yield manifest
+            try:
+                yield
+            except (DataError, UsageError):
+                if not self.manifest.exists() and self._is_unbegun():
+                    for made in (self.staged, self.survey):
+                        shutil.rmtree(made, ignore_errors=True)
+                    for made in (self.log, self._lock):
+                        made.unlink(missing_ok=True)
+                    if not existed:
+                        self.root.rmdir()
+                raise
+
+    def clear_for(self, config: Config) -> None:
+        """While nothing is trained, a mistyped setting can still be mended."""
+        if self.changes(config) or not self.manifest.exists():
+            for made in (self.start.root, self.survey):
+                shutil.rmtree(made, ignore_errors=True)
+
+    def begin(self, config: Config) -> Manifest:
+        stored = None if self.changes(config) else self.stored()
+        manifest = Manifest(id=stored.id if stored else uuid.uuid4().hex, config=config)
+        save(self.manifest, manifest)
+        return manifest
+
+    def _is_unbegun(self) -> bool:
+        """Empty, or left by a run that was stopped while it read its photos."""
+        ours = {self._lock, self.staged, self.survey, self.log} if self._lock.exists() else set()
+        return set(self.root.iterdir()) <= ours
 
     @property
     def has_trained(self) -> bool:

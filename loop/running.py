@@ -8,14 +8,16 @@ from loop import terminal
 from loop.config import Config, usable_cores
 from loop.control import train_control, verdict
 from loop.controller import iterate
+from loop.destinations import require_outside
 from loop.detector.process import open_detector
-from loop.errors import UsageError, WaitingForReview
+from loop.errors import WaitingForReview
+from loop.evaluation_text import failure_text
 from loop.records import Iteration, Summary
 from loop.rendering import Stock
 from loop.run_folder import RunFolder
 from loop.stages import load, save
-from loop.survey import read_roles, store_roles
-from loop.tables import failure_table, verdict_text, with_caveat
+from loop.stored_survey import run_survey
+from loop.tables import verdict_text, with_caveat
 from loop.tracking import Tracker
 from loop.workshop import Workshop
 
@@ -49,26 +51,24 @@ class _Views:
 
 def run(config: Config, folder: RunFolder) -> Summary:
     for written in (folder.root, config.mlruns):
-        if config.data and written.is_relative_to(config.data):
-            raise UsageError(f"{written}: lies in the dataset, which is never written to; run from elsewhere")
+        require_outside(written, config)
     folder.changes(config)
-    # Bad input is refused before anything is written. The stand-in survey needs the folder first.
     stock = load(folder.scenes, Stock) if folder.has_trained else Stock.of(config.render)
     renderable(stock.scenes_for(0), config.distributions)
-    roles = read_roles(config, folder) if config.data else None
     with (
-        folder.claimed(config) as manifest,
+        folder.locked(),
         terminal.logging_to(folder.log),
-        open_detector(
-            folder.staged, folder.detector_log, config.device, usable_cores(config.cores)
-        ) as detector,
+        open_detector(folder.detector_log, config.device, usable_cores(config.cores)) as detector,
     ):
-        shop = Workshop(config, folder, roles or read_roles(config, folder), stock, detector)
+        folder.clear_for(config)
+        survey, roles = run_survey(config, folder)
+        stock = stock.model_copy(update={"zoom": survey.scale.zoom(roles.train)})
+        manifest = folder.begin(config)
         save(folder.scenes, stock)
-        store_roles(shop.roles, folder)
+        save(folder.roles, survey)
         views = _Views(folder, Tracker(manifest, folder), config.caveat)
         with views.recording_the_end():
-            _run_stages(shop, views)
+            _run_stages(Workshop(config, folder, roles, survey.scale, stock, detector), views)
         return views.summary
 
 
@@ -76,8 +76,8 @@ def _run_stages(shop: Workshop, views: _Views) -> None:
     config, roles, start = shop.config, shop.roles, shop.start()
     views.update(start=start)
     terminal.say(
-        f"{len(roles.train)} train, {len(roles.mined)} mined and {len(roles.sealed)} sealed images at "
-        f"{config.size_px} px; {start.model} from {'pretrained' if start.pretrained else 'random'} weights"
+        f"{len(roles.train)} train, {len(roles.mined)} mined and {len(roles.sealed)} sealed images, as "
+        f"{shop.scale}; {start.model} from {'pretrained' if start.pretrained else 'random'} weights"
     )
     for iteration, decision in iterate(shop):
         views.update(iterations=(*views.summary.iterations, iteration))
@@ -85,7 +85,7 @@ def _run_stages(shop: Workshop, views: _Views) -> None:
         views.tracker.log_iteration(iteration, decision)
     arms = train_control(shop, views.summary.iterations)
     views.tell("The champion on the mined images")
-    terminal.console.print(failure_table(shop.score(arms.champion, "mined")))
+    terminal.console.print(failure_text(shop.score(arms.champion, "mined")))
     for role in ("mined", "sealed") if config.score_sealed else ("mined",):
         result = verdict(shop, arms, role)
         views.update(**{role: result})
@@ -94,9 +94,9 @@ def _run_stages(shop: Workshop, views: _Views) -> None:
 
 
 def _outcome(iteration: Iteration) -> str:
-    fate = (
-        "the new champion"
-        if iteration.accepted
-        else f"not above the champion's {iteration.champion_ap50:.3f}"
-    )
+    fate = f"not above the champion's {iteration.champion_ap50:.3f}"
+    if iteration.vetoed_by:
+        fate = f"not kept, for it is clearly worse on {'; '.join(iteration.vetoed_by)}"
+    elif iteration.accepted:
+        fate = "the new champion"
     return f"Iteration {iteration.index}: mined AP50 {iteration.mined_ap50:.3f}, {fate}"

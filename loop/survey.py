@@ -1,78 +1,100 @@
-"""The real photos of a run, in their roles."""
+"""A config's photos: read, examined, grouped and given their roles."""
 
-import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 
-from evaluator.errors import DataError
+from evaluator.datasets.reading import Dataset, read_sources
+from evaluator.examining import checked, examine_all
+from evaluator.grouping.groups import Grouping, grouped
+from evaluator.grouping.roles import Roles, assign_roles
 from evaluator.photo import Photo
-from evaluator.roles import Roles, assign_roles
-from evaluator.voc import Dataset, read_dataset
-from generator.parameters import built_in_distributions
+from evaluator.scale import Scale, fitting_scale
 from loop import terminal
-from loop.config import Config, RenderConfig, usable_cores
-from loop.records import Record
-from loop.rendering import Stock, render
-from loop.run_folder import RunFolder
-from loop.stages import load, save
-from loop.translation import generator_surface
+from loop.config import Config, usable_cores
 
-_STAND_IN_SEED = 2**40  # beyond every seed that the loop derives
+Look = Callable[[Photo, Scale], Photo]
 
 
-class _StoredRoles(Record):
-    roles: dict[str, list[str]]
-    fingerprints: dict[str, str]
+@dataclass(frozen=True)
+class Survey:
+    """Boxes are as labelled, not yet expanded."""
+
+    dataset: Dataset
+    grouping: Grouping
+    roles: Roles
+    scale: Scale
+
+    @property
+    def photos(self) -> list[Photo]:
+        return self.grouping.photos
+
+    def role_problems(self) -> list[str]:
+        """What would keep a loop from running."""
+        where = ", ".join(map(str, self.dataset.formats))
+        advice = (
+            "add photos, correct the groups (`crackloop init` writes them out), or try another split_seed"
+        )
+        problems = [
+            f"{where}: none of the {len(photos)} photos in the {role} role has a crack; {advice}"
+            for role, photos in (("train", self.roles.train), ("mined", self.roles.mined))
+            if not any(len(photo.boxes) for photo in photos)
+        ]
+        return problems + ([] if self.roles.sealed else [f"{where}: no group is left to seal; {advice}"])
 
 
-def read_roles(config: Config, folder: RunFolder) -> Roles:
-    """The roles, with the true boxes expanded."""
-    if config.stand_in_frames and not folder.has_trained:
-        stock, look = Stock.of(RenderConfig()), built_in_distributions("stand_in")
-        request = stock.request(look, config.stand_in_frames, config.size_px, _STAND_IN_SEED)
-        render(request, folder.survey, usable_cores(config.cores), "Rendering the stand-in survey")
-    with terminal.progress("Reading the photos"):
-        dataset = read_dataset(config.data or folder.survey, config.labels)
-    photos = [photo.expanded(config.expand) for photo in dataset.photos]
-    if folder.has_trained:
-        return _stored_roles(photos, folder)
-    roles = assign_roles(photos, config.split_seed, config.seal)
-    _check(dataset, roles)
-    for note in dataset.notes:
-        terminal.say(f"Note: {note}.")
-    cracked = {photo.surface for photo in roles.mined if len(photo.boxes)}
-    if foreign := sorted(tag for tag in cracked if not generator_surface(tag)):
-        terminal.say(f"Note: no scene renders the surfaces {foreign}, so their failures cannot aim a batch.")
-    if roles.moved:
-        terminal.say(f"Note: {len(roles.moved)} photos left their split to join their group; see roles.json.")
-    return roles
+def read_survey(
+    config: Config,
+    look: Look | None = None,
+    wanted: Callable[[Survey], Sequence[Photo]] = lambda survey: survey.photos,
+    scale: Scale | None = None,
+) -> Survey:
+    """Problems are left in the dataset's remarks. The wanted photos get the closer `look`.
+
+    Roles and scale depend on copies, which only pixels show. So they are first guessed without, and a photo
+    is decoded again only where that guess was wrong.
+    """
+    with terminal.progress("Reading the labels"):
+        dataset = read_sources(config.sources)
+    looks: dict[str, Scale | None] = {}
+    survey = _arranged(dataset, config, scale)
+    while due := _due(survey, wanted(survey) if look and not dataset.remarks.problems else (), looks):
+        with terminal.progress("Reading the photos", len(dataset.photos)) as advance:
+            examine_all(dataset, partial(_examined, due, look), usable_cores(config.cores), advance)
+        looks |= due
+        survey = _arranged(dataset, config, scale)
+    _remark(survey)
+    return survey
 
 
-def store_roles(roles: Roles, folder: RunFolder) -> None:
-    fingerprints = {photo.id: _fingerprint(photo) for photo in roles.train + roles.mined + roles.sealed}
-    save(folder.roles, _StoredRoles(roles=roles.ids(), fingerprints=fingerprints))
+def _due(survey: Survey, wanted: Sequence[Photo], looks: dict[str, Scale | None]) -> dict[str, Scale | None]:
+    unseen: dict[str, Scale | None] = {photo.id: None for photo in survey.photos if photo.id not in looks}
+    return unseen | {photo.id: survey.scale for photo in wanted if looks.get(photo.id) != survey.scale}
 
 
-def _stored_roles(photos: list[Photo], folder: RunFolder) -> Roles:
-    """Refuses any other photos, for which the finished stages would not hold."""
-    stored, by_id = load(folder.roles, _StoredRoles), {photo.id: photo for photo in photos}
-    then, now = stored.fingerprints, {photo.id: _fingerprint(photo) for photo in photos}
-    if changed := sorted(name for name in now | then if now.get(name) != then.get(name)):
-        cause = "was added, removed or changed since the run began; restore it, or use a new --out"
-        raise DataError(*(f"{name}: {cause}" for name in changed))
-    return Roles(**{role: [by_id[name] for name in names] for role, names in stored.roles.items()})
+def _examined(due: dict[str, Scale | None], look: Look | None, photo: Photo) -> Photo:
+    if photo.id not in due:
+        return photo
+    scale = due[photo.id]
+    return look(photo, scale) if look and scale else checked(photo)
 
 
-def _fingerprint(photo: Photo) -> str:
-    facts = (photo.digest, photo.boxes.tolist(), photo.structure, photo.surface, photo.group, photo.split)
-    return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+def _arranged(dataset: Dataset, config: Config, scale: Scale | None) -> Survey:
+    grouping = grouped(dataset.photos, config.sites)
+    roles = assign_roles(grouping.photos, config.split_seed, config.seal)
+    if config.scale == "auto":
+        return Survey(
+            dataset, grouping, roles, scale or fitting_scale(roles.train or grouping.photos, config.size_px)
+        )
+    return Survey(dataset, grouping, roles, scale or Scale(config.size_px, config.tile_px))
 
 
-def _check(dataset: Dataset, roles: Roles) -> None:
-    problems = [
-        f"{dataset.root}: the {len(photos)} photos in the {role} role have no crack; add photos or groups"
-        for role, photos in (("train", roles.train), ("mined", roles.mined))
-        if not any(len(photo.boxes) for photo in photos)
-    ]
-    if not roles.sealed:
-        problems.append(f"{dataset.root}: no group is left to seal; add groups, or set seal=false")
-    if problems:
-        raise DataError(*problems)
+def _remark(survey: Survey) -> None:
+    count, roles = survey.dataset.remarks.count, survey.roles
+    count("pairs of copies, each kept in one role", [" and ".join(pair) for pair in survey.grouping.copies])
+    count("photos grouped into sites by EXIF time and place", survey.grouping.by_site)
+    count("photos moved out of their split, to join their group", [photo.id for photo in roles.moved])
+    count(
+        "photos that fill a role left short, and keep it only once `crackloop init` has stored it",
+        [photo.id for photo in roles.rebalanced],
+    )

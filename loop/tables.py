@@ -1,15 +1,10 @@
-"""Scores and distributions as text for people."""
+"""Verdicts and distributions as text for people."""
 
-from rich.console import Console
-from rich.table import Column, Table
+from rich.table import Table
 
-from evaluator.evaluation import Evaluation
+from evaluator.mining.wording import figure
 from generator.parameters import PARAMETERS, Distributions, Value, shares
 from loop.records import Verdict
-
-
-def figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3f}"
 
 
 def value_text(value: Value) -> str:
@@ -18,29 +13,6 @@ def value_text(value: Value) -> str:
 
 def with_caveat(text: str, caveat: str) -> str:
     return f"{text} [{caveat}]" if caveat else text
-
-
-def failure_table(evaluation: Evaluation) -> Table:
-    table = Table(
-        Column("slice", overflow="fold"),
-        box=None,
-        pad_edge=False,
-        caption_justify="left",
-    )
-    table.caption = f"Most failures first, counted at confidence {evaluation.confidence:.2f}."
-    for heading in ("photos", "cracks", "missed", "false\nalarms", "AP50", "AP50-95", "M2M"):
-        table.add_column(heading, justify="right")
-    for each in (evaluation, *evaluation.by("structure and surface")):
-        counts = each.images, each.boxes, each.missed, each.false_alarms
-        table.add_row(each.name, *map(str, counts), *map(figure, (each.ap50, each.ap50_95, each.m2m_ap)))
-    return table
-
-
-def print_evaluation(evaluation: Evaluation, as_json: bool) -> None:
-    if as_json:
-        print(evaluation.model_dump_json())
-    else:
-        Console(markup=False, emoji=False).print(failure_table(evaluation))
 
 
 def distribution_table(distributions: Distributions) -> Table:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 # Without markup, so that a tag or a path is shown as the user wrote it.
@@ -19,6 +19,18 @@ _log.propagate = False
 def say(message: str) -> None:
     console.print(message, soft_wrap=True)
     _log.info(message)
+
+
+def note(*notes: str) -> None:
+    for each in notes:
+        say(f"Note: {each}.")
+
+
+def show(*parts: RenderableType) -> None:
+    """A command's result, on standard output."""
+    out = Console(markup=False, highlight=False, emoji=False)
+    for part in parts:
+        out.print(part, soft_wrap=isinstance(part, str))
 
 
 @contextmanager

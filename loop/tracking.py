@@ -7,7 +7,8 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from evaluator.evaluation import Evaluation
+from evaluator.mining.gallery import WORST
+from evaluator.mining.scores import Evaluation
 from generator.parameters import PARAMETERS, Distributions, shares
 from loop.config_layers import flat
 from loop.records import Decision, Iteration, Manifest, Summary, Trial, Verdict
@@ -20,6 +21,8 @@ from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, RunTag
 
 EXPERIMENT = "crackloop"
+_FIGURES = ("ap50", "ap50_95", "m2m_ap", "recall", "recoverable_ap50")
+_SCREENING = ("photo_recall", "false_alarms_per_undamaged_photo", "review_share")
 _STATUSES = {"running": "RUNNING", "waiting": "SCHEDULED", "finished": "FINISHED", "failed": "FAILED"}
 
 
@@ -71,9 +74,11 @@ class Tracker:
                 self._log(
                     child.run_id, {f"trial/{key}/ap50": ap for key, ap in objective.items()}, step=number
                 )
-        for picture in map(model.picture, ("batch", "mined_failures", "mined_pr_curves")):
+        for picture in map(model.picture, ("batch", "mined_pr_curves")):
             if picture.exists():
                 self._client.log_artifact(child.run_id, picture)
+        self._client.log_artifact(child.run_id, model.failures / WORST)
+        self._client.log_artifacts(child.run_id, model.failures, model.failures.name)
         self._client.set_terminated(child.run_id)
 
     def log_summary(self, summary: Summary) -> None:
@@ -129,12 +134,14 @@ def metric_word(tag: str) -> str:
 
 
 def _metrics(evaluation: Evaluation) -> dict[str, float | None]:
-    metrics = {}
+    metrics: dict[str, float | None] = {}
     for score in (evaluation, *evaluation.slices):
         tags = [metric_word(tag) for tag in (score.structure, score.surface) if tag]
         levels = ["slice" if len(tags) == 2 else score.kind, *tags] if tags else []
-        for name in ("ap50", "ap50_95", "m2m_ap", "missed", "false_alarms"):
-            metrics["/".join([*levels, name])] = getattr(score, name)
+        figures = {name: getattr(score, name) for name in (_FIGURES if tags else (*_FIGURES, *_SCREENING))}
+        figures |= dict(zip(("ap50_low", "ap50_high"), score.intervals.get("ap50", ()), strict=False))
+        figures |= {f"errors/{kind}": count for kind, count in score.errors.items() if len(tags) < 2}
+        metrics |= {"/".join([*levels, name]): value for name, value in figures.items()}
     return metrics
 
 

@@ -1,37 +1,61 @@
-"""Between the evaluator's tags, which are the user's words, and the surfaces that the generator renders."""
+"""Between the evaluator's tags and traits, and the surfaces and parameters that the generator renders."""
 
 from dataclasses import dataclass
 
-from evaluator.evaluation import Evaluation
+import numpy as np
+
+from evaluator.mining.scores import Evaluation, Score
+from evaluator.vocabulary import usual_name
 from generator.parameters import SURFACES, Surface
 
-_OTHER_NAMES: dict[str, Surface] = {
-    "brick": "masonry",
-    "bricks": "masonry",
-    "brickwork": "masonry",
-    "stucco": "plaster",
-    "render": "plaster",
-    "reinforced concrete": "concrete",
-    "rc": "concrete",
-    "tarmac": "asphalt",
+# The parameter that moves a trait, and the power by which it does. None sets a crack's direction.
+_LEVERS = {
+    "width_px": ("thickness_mm", 1),
+    "length_px": ("length_pct", 1),
+    "contrast": ("depth_mm", 1),
+    "size_pct": ("distance_m", -2),
+    "light": ("exposure", 1 / 2.2),
 }
 
 
 @dataclass(frozen=True)
 class SurfaceScore:
     ap50: float
-    boxes: int
+    shrunk_ap50: float
 
 
 def generator_surface(tag: str) -> Surface | None:
-    return (_OTHER_NAMES | {surface: surface for surface in SURFACES}).get(tag.strip().casefold())
+    return next((surface for surface in SURFACES if surface == usual_name("surface", tag)), None)
 
 
 def surface_scores(evaluation: Evaluation) -> dict[Surface, SurfaceScore]:
-    """For each surface that has true boxes. Tags that mean the same are averaged by their boxes."""
-    scores = {}
+    """For each surface that has true boxes. One with too few groups to steer by has the overall score."""
+    scores, overall = {}, evaluation.ap50 or 0
     for surface in SURFACES:
-        own = [each for each in evaluation.by("surface") if generator_surface(each.name) == surface]
-        if boxes := sum(each.boxes for each in own):
-            scores[surface] = SurfaceScore(sum((each.ap50 or 0) * each.boxes for each in own) / boxes, boxes)
+        if own := _slices(evaluation, surface):
+            figures = [
+                (each.ap50 or 0, each.shrunk_ap50 or 0) if each.can_steer else (overall,) * 2 for each in own
+            ]
+            scores[surface] = SurfaceScore(*np.average(figures, 0, [each.boxes for each in own]).tolist())
     return scores
+
+
+def leads(evaluation: Evaluation, surface: Surface) -> dict[str, float]:
+    """Factors on the ranges that would make rendered cracks more like those that are missed.
+
+    Where no tag names a rendered surface, what holds for all the photos leads every surface.
+    """
+    scores = _slices(evaluation, surface) if surface_scores(evaluation) else [evaluation]
+    finding = next((each.finding for each in scores if each.finding), None)
+    factors = {}
+    for each in finding.conditions if finding else ():
+        if each.trait in _LEVERS and each.median > 0 and each.slice_median > 0:
+            name, power = _LEVERS[each.trait]
+            factors[name] = float(np.clip((each.median / each.slice_median) ** (1 / power), 0.5, 2))
+    return factors
+
+
+def _slices(evaluation: Evaluation, surface: Surface) -> list[Score]:
+    return [
+        each for each in evaluation.by("surface") if each.boxes and generator_surface(each.name) == surface
+    ]

@@ -1,28 +1,34 @@
 """The stages that a run is made of. Each is skipped if the run folder already holds its result."""
 
-import math
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from evaluator.evaluation import Evaluation, evaluate
-from evaluator.matching import Match, match
-from evaluator.plots import save_pr_curves
+from evaluator.datasets.reading import read_photos
+from evaluator.grouping.roles import Roles
+from evaluator.mining.comparison import Gain, compare_tallies
+from evaluator.mining.evaluation import evaluate_tally
+from evaluator.mining.gallery import write_gallery
+from evaluator.mining.matching import match
+from evaluator.mining.plots import save_pr_curves
+from evaluator.mining.scores import Evaluation
+from evaluator.mining.tally import Tally
 from evaluator.predictions import predictions_json, read_predictions
-from evaluator.roles import Roles
-from evaluator.sheets import failure_sheet, label_sheet
-from evaluator.voc import read_dataset
+from evaluator.scale import Scale
+from evaluator.sheets import label_sheet
 from generator.files import whole_file
 from generator.parameters import Distributions, Surface
 from loop import terminal
 from loop.config import Config, usable_cores
 from loop.detector.jobs import Sample, Train
 from loop.detector.process import Detector, UnreachableModel
-from loop.detector.staging import sample, stage
+from loop.detector.staging import sample, samples
+from loop.lengths import training_steps
 from loop.records import Start, Training, Trial
 from loop.rendering import Stock, render
 from loop.run_folder import ModelFolder, Role, RunFolder
@@ -46,8 +52,13 @@ class Workshop:
     config: Config
     folder: RunFolder
     roles: Roles
+    scale: Scale
     stock: Stock
     detector: Detector
+
+    @cached_property
+    def real(self) -> list[Sample]:
+        return samples(self.roles.train)
 
     def seed(self, index: int, purpose: Purpose) -> int:
         return int(np.random.SeedSequence([self.config.seed, index, purpose]).generate_state(1)[0] >> 1)
@@ -67,19 +78,13 @@ class Workshop:
             except UnreachableModel:
                 if not train.offline_model:
                     raise
-                terminal.say(
-                    f"Note: {train.model} could not be downloaded, so {train.offline_model} is used."
-                )
+                terminal.note(f"{train.model} could not be downloaded, so {train.offline_model} is used")
                 return prepared(train.offline_model)
 
         return once(self.folder.start.root / "start.json", Start, chosen)
 
     def plan(self, index: int, parent: int | None, batches: tuple[int, ...]) -> Training:
-        train = self.config.train
-        steps = train.challenger_steps if parent is not None else train.steps
-        if train.epochs:  # an epoch shows each rendered frame once, beside its share of real photos
-            mixed = len(batches) * self.config.render.frames / ((1 - train.real_share) or math.inf)
-            steps = math.ceil(train.epochs * max(mixed, len(self.roles.train)) / train.batch)
+        steps = training_steps(self.config, len(self.real), len(batches), parent is not None)
         return Training(parent=parent, batches=batches, steps=steps, seed=self.seed(index, Purpose.TRAINING))
 
     def render(self, index: int, distributions: Distributions) -> None:
@@ -88,33 +93,35 @@ class Workshop:
             seed, title = self.seed(index, Purpose.BATCH), f"Iteration {index}: rendering"
             self._render(model.batch, distributions, self.config.render.frames, seed, title)
             with whole_file(model.picture("batch")) as out:
-                label_sheet(read_dataset(model.batch).photos).save(out)
+                label_sheet(read_photos(model.batch)).save(out)
 
     def train(self, model: ModelFolder, start: ModelFolder, training: Training, title: str) -> None:
         if not model.weights.exists():
-            photos = self.roles.train
-            real = list(map(sample, photos, stage(photos, self.folder.staged, self.config.size_px)))
             batches = [self.folder.iteration(index).batch for index in training.batches]
-            self._train(model, start, real, batches, training.steps, training.seed, title)
+            self._train(model, start, self.real, batches, training.steps, training.seed, title)
 
-    def matches(self, model: ModelFolder, role: Role) -> list[Match]:
+    def tally(self, model: ModelFolder, role: Role) -> Tally:
         photos, path = getattr(self.roles, role), model.predictions(role)
         if not path.exists():
             predictions = self.detector.predict(model.weights, photos, self.config.size_px)
             with whole_file(path) as out:
                 out.write_bytes(predictions_json(predictions))
-        return match(photos, read_predictions(path, [photo.id for photo in photos]))
+        confidence = self.score(model, "mined").confidence if role == "sealed" else None
+        return Tally(match(photos, read_predictions(path, photos)), confidence)
+
+    def gain(self, model: ModelFolder, baseline: ModelFolder, role: Role) -> Gain | None:
+        return compare_tallies(self.tally(model, role), self.tally(baseline, role))
 
     def score(self, model: ModelFolder, role: Role) -> Evaluation:
         def scored() -> Evaluation:
-            matches = self.matches(model, role)
-            evaluation = evaluate(matches)
+            tally = self.tally(model, role)
+            evaluation = evaluate_tally(tally)
             title = with_caveat(
                 f"{self.folder.relative(model.root)} on the {role} photos", self.config.caveat
             )
             save_pr_curves(evaluation, title, model.picture(f"{role}_pr_curves"))
             if role == "mined":  # nobody should steer by pictures of sealed failures
-                failure_sheet(matches, evaluation.confidence).save(model.picture("mined_failures"))
+                write_gallery(tally, evaluation, model.failures, title)
             return evaluation
 
         return once(model.evaluation(role), Evaluation, scored)
@@ -137,7 +144,7 @@ class Workshop:
             self._render(model.batch, even, search.frames, seed, f"{title}: rendering")
             start = self.folder.iteration(champion)
             self._train(model, start, [], [model.batch], search.steps, seed, f"{title}: training")
-            evaluation = evaluate(self.matches(model, "mined"))
+            evaluation = evaluate_tally(self.tally(model, "mined"), draws=0)
             own = {surface: score.ap50 for surface, score in surface_scores(evaluation).items()}
             return Trial(
                 distributions=even, ap50={name: own.get(name, evaluation.ap50 or 0) for name in even}
@@ -161,7 +168,7 @@ class Workshop:
         seed: int,
         title: str,
     ) -> None:
-        frames = [frame for batch in batches for frame in read_dataset(batch).photos]
+        frames = [frame for batch in batches for frame in read_photos(batch)]
         train = self.config.train
         with whole_file(model.weights) as out:
             job = Train(
@@ -171,7 +178,8 @@ class Workshop:
                 rendered=[sample(frame.expanded(self.config.render.expand), frame.path) for frame in frames],
                 steps=steps,
                 seed=seed,
-                size_px=self.config.size_px,
+                size_px=self.scale.size_px,
+                tile_px=self.scale.tile_px,
                 batch=train.batch,
                 real_share=train.real_share,
                 real_finish=train.real_finish,

@@ -7,13 +7,17 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from evaluator.boxes import as_boxes
-from evaluator.evaluation import evaluate
-from evaluator.matching import match
+from evaluator.datasets.reading import read_sources
+from evaluator.datasets.source import Source
+from evaluator.examining import checked, examine_all
+from evaluator.mining.evaluation import evaluate
+from evaluator.mining.matching import match
 from evaluator.photo import Photo
 from evaluator.predictions import Detections
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 OPEN_CRACKS = SHARED / "open-cracks"
+CORNERS = "xmin", "ymin", "xmax", "ymax"
 
 
 def voc_xml(size, boxes, name="crack"):
@@ -47,6 +51,49 @@ def write_dataset(root, per_split=12):
             (root / "Annotations" / f"{name}.xml").write_text(voc_xml(size, [box]))
             rows.append(f'{name}.jpg,"hall @ $5, [old]/new",{surface},{name}')
     (root / "metadata.csv").write_text("\n".join(rows) + "\n")
+    return root
+
+
+def read(root, **settings):
+    """As a run reads it: any problem raises."""
+    dataset = read_sources([Source(path=root, **settings)])
+    examine_all(dataset, checked, 1, lambda count: None)
+    dataset.remarks.raise_problems()
+    return dataset
+
+
+def wall(seed, size=(96, 80)):
+    """Blotches that no other seed shares."""
+    blotches = np.random.default_rng(seed).integers(120, 220, (20, 24, 3), dtype=np.uint8)
+    return Image.fromarray(blotches).resize(size, Image.Resampling.BICUBIC)
+
+
+def save(path, content, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, str):
+        path.write_text(content)
+    else:
+        content.save(path, **options)
+    return path
+
+
+def write_idea(root, count=24):
+    """Shaped as IDEA is described. Half are undamaged; the others have a crack on a column and on an infill."""
+
+    def item(element, name, box):
+        corners = "".join(f"<{key}>{value}</{key}>" for key, value in zip(CORNERS, box, strict=True))
+        return f'<object element="{element}"><name damage="Shear crack">{name}</name><bndbox>{corners}</bndbox></object>'
+
+    for index in range(count):
+        damaged = index < count // 2
+        objects = item("RC column", "Crack", (11.0, 11.0, 30.5, 40.0)) + item(
+            "Masonry infill", "Crack", (51, 11, 80, 40)
+        )
+        objects += item("RC beam", "Spalling", (5, 60, 20, 75))
+        stem = root / ("damage" if damaged else "no_damage") / f"IMG_{index:03d}"
+        save(stem.with_suffix(".jpg"), wall(index))
+        fields = f"<structureType>AE_BUILDING</structureType><damagePresence>{'no ' * (not damaged)}damage</damagePresence>"
+        save(stem.with_suffix(".xml"), f"<annotation>{fields}{objects * damaged}</annotation>")
     return root
 
 

@@ -26,14 +26,11 @@ class Lens:
     focal_px: float
 
     @classmethod
-    def of(cls, name: CameraName, width_px: int) -> "Lens":
+    def of(cls, name: CameraName, width_px: int, zoom: float = 1) -> "Lens":
         diagonal_deg, aspect = PRESETS[name]
         height_px = round(width_px / aspect)
-        return cls(
-            width_px,
-            height_px,
-            float(np.hypot(width_px, height_px) / 2 / np.tan(np.radians(diagonal_deg / 2))),
-        )
+        focal_px = float(np.hypot(width_px, height_px) / 2 / np.tan(np.radians(diagonal_deg / 2)))
+        return cls(width_px, height_px if zoom == 1 else width_px, focal_px * zoom)
 
     @property
     def size(self) -> Floats:

@@ -66,11 +66,15 @@ def _flight(
     damage = Damage(model, surface, shared, facing, int(state.integers(2**31)))
     growths = damage.growths(assignment.stage / request.settings.stages) if assignment.stage else {}
     if model.scene.distance_m:
-        shared = shared.within({"distance_m": model.scene.distance_m}, surface)
+        whole = shared.scaled({"distance_m": 1 / request.zoom})  # a scene's distances are for a whole frame
+        whole = whole.within({"distance_m": model.scene.distance_m}, surface)
+        shared = whole.scaled({"distance_m": request.zoom})
     drawn = shared.draw("flight", rng) | {"weathering": state.uniform(*shared.weathering)}
     plans = request.settings.plans_for(model.scene)
     plan = _weighted(plans, [each.weight for each in plans], rng)
-    route = Route(model, damage, growths, surface, Lens.of(request.settings.camera, request.size_px), rng)
+    route = Route(
+        model, damage, growths, surface, Lens.of(request.settings.camera, request.size_px, request.zoom), rng
+    )
     cameras, subjects, marks = route.fly(plan, len(assignment.frames), shared)
     light, sun_share = _exposed(_light(request, model.scene, plan, rng), model, marks[0])
     cracks = [damage.opened(name, growth) for name, growth in growths.items() if route.may_see(cameras, name)]

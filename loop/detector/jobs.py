@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
+from evaluator.scale import Scale
+
 
 class Sample(BaseModel):
     """A picture at training size. Boxes are centre x, centre y, width and height, as fractions of it."""
@@ -34,6 +36,7 @@ class Train(BaseModel):
     real_finish: float
     learning_rate: float
     size_px: int
+    tile_px: int | None = None  # stored with the weights, so that they are used at the scale they learnt
     seed: int
 
 
@@ -44,13 +47,18 @@ class Predict(BaseModel):
     size_px: int
 
 
+class Prepared(BaseModel):
+    scale: Scale  # of the model's last training
+    device: str
+
+
 class Reply(BaseModel):
     """One unit of progress, or the end of a job."""
 
     state: Literal["advanced", "done", "refused", "unreachable", "failed"]
     message: str = ""
     rows: list[list[float]] = Field(default_factory=list)  # a picture's boxes as fractions of it, then score
-    size_px: int = 0  # of a prepared model's last training
+    prepared: Prepared | None = None
 
 
 Job = Prepare | Train | Predict

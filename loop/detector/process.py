@@ -10,11 +10,12 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from evaluator.boxes import Floats, Window
 from evaluator.photo import Photo
 from evaluator.predictions import Detections, Predictions
+from evaluator.stitching import stitched
 from loop import terminal
-from loop.detector.jobs import Job, Predict, Prepare, Reply, Train
-from loop.detector.staging import stage
+from loop.detector.jobs import Job, Predict, Prepare, Prepared, Reply, Train
 from loop.errors import DetectorError, UsageError
 
 
@@ -25,32 +26,41 @@ class UnreachableModel(UsageError):
 class Detector:
     """One process serves every job, since loading torch takes seconds. It starts with the first."""
 
-    def __init__(self, stack: ExitStack, staged: Path, log: Path, device: str, threads: int) -> None:
-        self._stack, self._staged, self._log, self._arguments = stack, staged, log, [device, str(threads)]
+    def __init__(self, stack: ExitStack, log: Path, device: str, threads: int) -> None:
+        self._stack, self._log, self._arguments = stack, log, [device, str(threads)]
         self._process: subprocess.Popen[str] | None = None
 
-    def prepare(self, model: str, seed: int, out: Path) -> int:
-        """Returns the picture size at which the model was last trained."""
-        (done,) = self._ask(Prepare(model=model, seed=seed, out=out))
-        return done.size_px
+    def prepare(self, model: str, seed: int, out: Path) -> Prepared:
+        (prepared,) = (
+            each.prepared for each in self._ask(Prepare(model=model, seed=seed, out=out)) if each.prepared
+        )
+        return prepared
 
     def train(self, job: Train, title: str) -> None:
         with terminal.progress(title, job.steps) as advance:
-            for reply in self._ask(job):
-                advance(reply.state == "advanced")
+            for _ in self.steps(job):
+                advance(1)
+
+    def steps(self, job: Train) -> Iterator[Reply]:
+        return (reply for reply in self._ask(job) if reply.state == "advanced")
 
     def predict(self, weights: Path, photos: Sequence[Photo], size_px: int) -> Predictions:
-        job = Predict(weights=weights, pictures=stage(photos, self._staged, size_px), size_px=size_px)
+        """For staged photos, in their original pixels."""
         predictions = {}
+        rows = self.rows(weights, [piece.path for photo in photos for piece in photo.tiles], size_px)
         with terminal.progress("Predicting", len(photos)) as advance:
-            replies = (reply for reply in self._ask(job) if reply.state == "advanced")
-            for photo, reply in zip(photos, replies, strict=True):
-                rows = np.array(reply.rows).reshape(-1, 5)
-                predictions[photo.id] = Detections(
-                    rows[:, :4] * ([photo.width, photo.height] * 2), rows[:, 4]
-                )
+            for photo in photos:
+                windows = [piece.window for piece in photo.tiles]
+                tiles = [_placed(next(rows), window) for window in windows]
+                predictions[photo.id] = stitched(windows, tiles) if len(tiles) > 1 else tiles[0]
                 advance(1)
+        next(rows, None)  # takes the end of the job
         return predictions
+
+    def rows(self, weights: Path, pictures: list[Path], size_px: int) -> Iterator[Floats]:
+        for reply in self._ask(Predict(weights=weights, pictures=pictures, size_px=size_px)):
+            if reply.state == "advanced":
+                yield np.array(reply.rows).reshape(-1, 5)
 
     def _ask(self, job: Job) -> Iterator[Reply]:
         process = self._process = self._process or self._start()
@@ -91,7 +101,12 @@ class Detector:
         return process
 
 
+def _placed(rows: Floats, window: Window) -> Detections:
+    left, top, right, bottom = window
+    return Detections(rows[:, :4] * ([right - left, bottom - top] * 2) + [left, top] * 2, rows[:, 4])
+
+
 @contextmanager
-def open_detector(staged: Path, log: Path, device: str, threads: int) -> Iterator[Detector]:
+def open_detector(log: Path, device: str, threads: int) -> Iterator[Detector]:
     with ExitStack() as stack:
-        yield Detector(stack, staged, log, device, threads)
+        yield Detector(stack, log, device, threads)

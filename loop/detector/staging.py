@@ -1,31 +1,53 @@
-"""Copies of the photos at training size. ultralytics never sees the user's files, which it may rewrite."""
+"""Copies of the photos at training scale. ultralytics never sees the user's files, which it may rewrite."""
 
+import hashlib
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from evaluator.photo import Photo
+from evaluator.examining import PREVIEW_PX, digested, measured
+from evaluator.photo import Photo, Piece
+from evaluator.pictures import cut
+from evaluator.scale import Scale, tile
 from generator.files import whole_file
-from loop import terminal
 from loop.detector.jobs import Sample
 
 
-def stage(photos: Sequence[Photo], folder: Path, size_px: int) -> list[Path]:
-    """Each photo is decoded once per run. Copies are named by content, so a stale one is never used."""
-    paths = [folder / f"{photo.digest}_{'upright' if photo.upright else 'stored'}.jpg" for photo in photos]
-    missing = {path: photo for path, photo in zip(paths, photos, strict=True) if not path.exists()}
+def staged(photo: Photo, scale: Scale, folder: Path) -> Photo:
+    """Decodes the photo once per run. Copies are named by all that they depend on, so none is ever stale."""
+    photo = digested(photo)
+    facts = photo.id, photo.digest, photo.upright, photo.boxes.tolist(), scale
+    record = folder / f"{hashlib.sha256(repr(facts).encode()).hexdigest()[:24]}.npz"
+    windows = [photo.whole, *scale.windows(photo)]
+    pieces = tuple(Piece(window, record.with_suffix(f".{index}.jpg")) for index, window in enumerate(windows))
+    if record.exists():
+        with np.load(record) as stored:
+            return replace(photo, detail=stored["detail"], traits=stored["traits"], pieces=pieces)
+    photo, picture = measured(photo, scale)
+    folder.mkdir(parents=True, exist_ok=True)
+    cut(picture, photo.whole, photo.whole, min(PREVIEW_PX, photo.long_side)).save(pieces[0].path, quality=88)
+    for piece in pieces[1:]:
+        cut(picture, photo.whole, piece.window, scale.size_px).save(piece.path, quality=97, subsampling=0)
+    with whole_file(record) as out:
+        np.savez(out, detail=np.asarray(photo.detail), traits=np.asarray(photo.traits))
+    return replace(photo, pieces=pieces)
 
-    def copy(path: Path) -> None:
-        with whole_file(path) as partial:
-            missing[path].picture(size_px).save(partial, quality=97, subsampling=0)
 
-    if missing:
-        with terminal.progress("Staging photos", len(missing)) as advance, ThreadPoolExecutor(8) as pool:
-            for _ in pool.map(copy, missing):
-                advance(1)
-    return paths
+def samples(photos: Sequence[Photo]) -> list[Sample]:
+    """Of staged photos. Most tiles of a survey are bare wall, so only as many are kept as have cracks."""
+    whole = [sample(photo, photo.tiles[0].path) for photo in photos if len(photo.tiles) == 1]
+    large = [photo for photo in photos if len(photo.tiles) > 1]
+    tiles = [
+        sample(part, piece.path)
+        for photo in large
+        for piece in photo.tiles
+        if (part := tile(photo, piece.window))
+    ]
+    cracked, bare = ([each for each in tiles if bool(each.boxes) == side] for side in (True, False))
+    kept = np.random.default_rng(0).permutation(len(bare))[: max(len(cracked), len(large))]
+    return whole + cracked + [bare[index] for index in sorted(kept)]
 
 
 def sample(photo: Photo, path: Path) -> Sample:

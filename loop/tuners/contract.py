@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from evaluator.evaluation import Evaluation
+from evaluator.mining.scores import Evaluation
 from generator.parameters import Distributions, Surface
 
 # Measures distributions as the trial with this number: the mined AP50 that they bring each surface.
@@ -17,7 +17,7 @@ class Round:
 
     index: int
     failures: Evaluation  # the champion's, on the mined photos
-    failure_sheet: Path
+    failure_pictures: Path
     distributions: Distributions
     probe: Probe
     trials: int

@@ -8,14 +8,16 @@ from typing import TypeVar
 from generator.parameters import PARAMETERS, Distributions, Value
 from loop import terminal
 from loop.errors import WaitingForReview
-from loop.tables import distribution_table, failure_table, with_caveat
+from loop.evaluation_text import failure_text
+from loop.tables import distribution_table, with_caveat
+from loop.translation import leads
 from loop.tuners.contract import Round
 from loop.tuners.weights import reweighted
 
 _Name = TypeVar("_Name", bound=str)
 _NUMBER = r"(\d+(?:[.,]\d+)?|\.\d+)"
 _VALUE = re.compile(rf"{_NUMBER}(?:(?:\s*(?:to|-|\.\.|;)\s*|,?\s+){_NUMBER})?")
-_HOW = """The weights above are a proposal from the failures. Type a change and press Enter, such as
+_HOW = """The table above is a proposal from the failures. Type a change and press Enter, such as
   masonry thickness 2 8      plaster weight 3      all distance 0.5 to 2
 `help` explains the parameters. An empty line renders the batch."""
 
@@ -26,9 +28,10 @@ def ask_engineer(current: Round) -> Distributions:
     show = terminal.console.print
     title = f"Before iteration {current.index}: where the champion fails on the mined photos"
     show(with_caveat(title, current.caveat), soft_wrap=True)
-    show(failure_table(current.failures))
-    show(f"Pictures of the failures: {current.failure_sheet}\n", soft_wrap=True)
+    show(failure_text(current.failures))
+    show(f"Pictures of the failures: {current.failure_pictures}\n", soft_wrap=True)
     proposal = reweighted(current.distributions, current.failures)
+    proposal = {surface: each.scaled(leads(current.failures, surface)) for surface, each in proposal.items()}
     show(distribution_table(proposal), _HOW)
     while answer := _answer():
         if answer in ("help", "?"):

@@ -1,10 +1,9 @@
 """Moves the batch towards the surfaces on which the champion fails."""
 
-from evaluator.evaluation import Evaluation
+from evaluator.mining.scores import Evaluation
 from generator.parameters import PARAMETERS, Distributions, shares
 from loop.translation import surface_scores
 
-_PRIOR_BOXES = 20  # a surface with few cracks is pulled towards the overall score
 _FLOOR = 0.05  # no share is pushed below this, so that a long run keeps some variety
 
 
@@ -13,9 +12,9 @@ def reweighted(distributions: Distributions, failures: Evaluation) -> Distributi
 
     A surface that the mined photos do not show counts as half as needy as the best that they do.
     """
-    overall, before = failures.ap50 or 0, shares(distributions)
+    before = shares(distributions)
     needs = {
-        surface: (1 - (score.ap50 * score.boxes + overall * _PRIOR_BOXES) / (score.boxes + _PRIOR_BOXES)) ** 2
+        surface: (1 - score.shrunk_ap50) ** 2
         for surface, score in surface_scores(failures).items()
         if before.get(surface)
     }

@@ -1,13 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from evaluator.boxes import to_xywh
-from evaluator.comparison import compare
-from evaluator.evaluation import evaluate
-from evaluator.matching import match
-from evaluator.plots import save_pr_curves
+from evaluator.mining import bootstrap
+from evaluator.mining.bootstrap import Bootstrap
+from evaluator.mining.comparison import compare
+from evaluator.mining.evaluation import evaluate
+from evaluator.mining.matching import match
+from evaluator.mining.plots import save_pr_curves
 from tests.support import detections, photo
 
 
@@ -71,7 +75,7 @@ def raster_many_to_many(photos, predictions):
 @pytest.mark.parametrize("seed", range(20))
 def test_ap_agrees_with_pycocotools_overall_and_by_slice(seed):
     photos, predictions = random_case(seed, 130 if seed < 3 else 8)
-    result = evaluate(match(photos, predictions))
+    result = evaluate(match(photos, predictions), draws=0)
     assert (result.ap50, result.ap50_95) == pytest.approx(plain_coco(photos, predictions), abs=1e-9)
     assert len(result.by("surface")) == 2
     for score in result.by("surface"):
@@ -82,9 +86,12 @@ def test_ap_agrees_with_pycocotools_overall_and_by_slice(seed):
 @pytest.mark.parametrize("seed", range(20))
 def test_many_to_many_agrees_with_counting_pixels(seed):
     photos, predictions = random_case(seed)
-    assert evaluate(match(photos, predictions)).m2m_ap == pytest.approx(
-        raster_many_to_many(photos, predictions)
-    )
+    result = evaluate(match(photos, predictions), draws=0)
+    assert result.m2m_ap == pytest.approx(raster_many_to_many(photos, predictions), abs=1e-9)
+    for score in result.by("surface"):
+        own = [each for each in photos if each.surface == score.surface]
+        found = {each.id: predictions[each.id] for each in own if each.id in predictions}
+        assert score.m2m_ap == pytest.approx(raster_many_to_many(own, found), abs=1e-9)
 
 
 def test_a_crack_found_in_pieces_counts_for_many_to_many_only():
@@ -98,27 +105,58 @@ def test_perfect_empty_and_boxless_cases():
     perfect = evaluate(match(photos, {"a": detections((5, 5, 40, 40, 0.9))}))
     assert (perfect.ap50, perfect.ap50_95, perfect.m2m_ap) == (1, 1, 1)
     nothing = evaluate(match(photos, {}))
-    assert (nothing.ap50, nothing.m2m_ap, nothing.missed) == (0, 0, 1)
+    assert (nothing.ap50, nothing.m2m_ap, nothing.errors["miss"]) == (0, 0, 1)
     assert {each.surface: each.ap50 for each in nothing.by("surface")} == {"x": 0, "y": None}
     assert evaluate(match(photos[1:], {})).ap50 is None
 
 
-def test_slices_are_ranked_by_their_misses_and_false_alarms():
-    box, other = (5, 5, 40, 40), (60, 60, 90, 90)
-    photos = [
-        photo("a", [box], structure="bridge", surface="concrete"),
-        photo("b", [box, other], structure="building", surface="masonry"),
-        photo("c", [box], structure="building", surface="plaster"),
-    ]
-    predictions = {"a": detections((*box, 0.6), (*other, 0.1)), "c": detections((*other, 0.9), (*box, 0.8))}
-    result = evaluate(match(photos, predictions))
-    assert result.confidence == 0.6
-    assert [(each.name, each.missed, each.false_alarms) for each in result.by("structure and surface")] == [
-        ("building / masonry", 2, 0),
-        ("building / plaster", 0, 1),
-        ("bridge / concrete", 0, 0),
-    ]
-    assert [(each.name, each.images) for each in result.by("structure")] == [("building", 2), ("bridge", 1)]
+def test_boxes_that_tie_in_overlap_or_sit_on_a_threshold_match_as_in_pycocotools():
+    rng = np.random.default_rng(0)
+
+    def boxes(count):  # on a coarse grid, so that equal and round IoUs abound
+        corner = rng.integers(0, 3, (count, 2)) * 10
+        return np.hstack([corner, corner + rng.integers(2, 6, (count, 2)) * 10]) * 0.7
+
+    photos = [photo(f"p{index:02d}", boxes(rng.integers(6))) for index in range(60)]
+    found = {each.id: detections(*np.c_[boxes(8), rng.integers(1, 4, 8) / 4]) for each in photos}
+    result = evaluate(match(photos, found), draws=0)
+    assert (result.ap50, result.ap50_95) == pytest.approx(plain_coco(photos, found), abs=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_each_interval_is_that_of_scoring_resampled_groups_one_by_one(seed):
+    photos, predictions = random_case(seed)
+    photos += [replace(each, id=f"q{each.id}", boxes=each.boxes[:0]) for each in photos[:6]]
+    predictions |= {f"q{name}": found for name, found in predictions.items()}
+    predictions = {  # untied, for the copies of a tied prediction would not follow one another
+        name: detections(
+            *np.c_[found.boxes, found.scores + np.random.default_rng(index).random(len(found.scores)) / 20]
+        )
+        for index, (name, found) in enumerate(predictions.items())
+    }
+    result, by_id = evaluate(match(photos, predictions), draws=40), sorted(photos, key=lambda each: each.id)
+    draws = []
+    for copies in Bootstrap(len(photos), 40).drawn.copies.T[1:].astype(int):
+        drawn = [each for each, count in zip(by_id, copies, strict=True) for _ in range(count)]
+        draws.append(evaluate(match(drawn, predictions), result.confidence, draws=0))
+    assert len(result.intervals) == 15
+    for name, interval in result.intervals.items():
+        values = [each.errors[name] if name in each.errors else getattr(each, name) for each in draws]
+        expected = np.percentile([each for each in values if each is not None], [2.5, 97.5])
+        assert interval == pytest.approx(expected, abs=1e-6), name
+
+
+def test_thinning_the_thresholds_of_the_draws_leaves_the_interval(monkeypatch):
+    rng = np.random.default_rng(0)
+    photos = [photo(str(index), [(10, 10, 50, 50)]) for index in range(900)]
+    found = {
+        each.id: detections((10, 10, 50, 50, rng.random()), (60, 60, 90, 90, rng.random() ** 2))
+        for each in photos
+    }
+    thinned = evaluate(match(photos, found), draws=200).intervals
+    monkeypatch.setattr(bootstrap, "_DRAWN_THRESHOLDS", None)
+    for name, interval in evaluate(match(photos, found), draws=200).intervals.items():
+        assert thinned[name] == pytest.approx(interval, abs=0.005), name
 
 
 def test_the_interval_of_a_gain_is_drawn_over_groups():

@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from evaluator.annotation import Conventions
 from evaluator.errors import DataError
-from evaluator.voc import read_dataset
-from tests.support import OPEN_CRACKS, voc_xml, write_dataset
+from evaluator.pictures import view
+from tests.support import OPEN_CRACKS, read, voc_xml, write_dataset
 
 
 @pytest.fixture
@@ -16,7 +15,7 @@ def root(tmp_path):
 def first(root, xml=None, **conventions):
     if xml:
         (root / "Annotations/test_00.xml").write_text(xml)
-    return read_dataset(root, Conventions(**conventions)).photos[0]
+    return read(root, **conventions).photos[0]
 
 
 def test_corners_are_one_based_inclusive_clipped_and_in_any_order(root):
@@ -32,56 +31,15 @@ def test_expansion_stops_at_the_edge(root):
     assert first(root, voc_xml((96, 80), [(2, 11, 95, 20)])).expanded(3).boxes.tolist() == [[0, 7, 96, 23]]
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "image,structure,surface\ntest_00.jpg,old hall,brick\n",
-        "image,structure,surface\ntest_00.jpg,old\u00a0hall\x00,\uff42rick\u200b\n",
-        '"image";"structure";"surface";"notes"\n"test_00.jpg";"old hall";"brick";5" long\n',
-        "\ufeffImage;Structure;Surface\r\nTEST_00.JPG;Old  Hall;BRICK \r\n",
-        "Survey, spring\n\nsurface\tfilename\tstructure\n\t\t\nbrick\ttest_00\told hall\n",
-        'sep=;\nimage;notes;structure;surface;;\nphotos\\test_00.jpg;"a;b, c";old hall;brick;;\n',
-        'image, structure, surface\ntest_00.jpg, "old hall", brick\ntest_00.jpg,old hall,brick\n',
-    ],
-)
-def test_metadata_as_people_save_it(root, text):
-    (root / "metadata.csv").write_bytes(text.encode())
-    dataset = read_dataset(root)
-    assert [(each.structure, each.surface) for each in dataset.photos[:2]] == [
-        ("old hall", "brick"),
-        ("unknown", "unknown"),
-    ]
-    assert "5 photos have no row" in dataset.notes[0]
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (b"image,surface\ntest_00,brick\ntest_00,plaster\n", "line 3: gives test_00 other tags"),
-        (b"image,surface\ntest_00,brick,old\n", "line 2: has more cells"),
-        (b"image,surface\n,brick\n", "line 2: names no image"),
-        (b'image,surface\ntest_00,"brick\ntest_01,plaster\n', "line 2: has a quote that is not closed"),
-        (b"image,surface,surface\n", "two columns"),
-        (b"image,surface\nother,brick\n", "no row names a photo"),
-        (b"a,b\n1,2\n", "no header"),
-        ("image,surface\ntest_00,béton\n".encode("cp1252"), "UTF-8"),
-    ],
-)
-def test_ambiguous_metadata_is_refused(root, content, cause):
-    (root / "metadata.csv").write_bytes(content)
-    with pytest.raises(DataError, match=f"metadata.csv.*{cause}"):
-        read_dataset(root)
-
-
 def test_letter_case_and_system_files_do_not_matter(root):
-    clean = [(each.boxes.tolist(), each.surface, each.split) for each in read_dataset(root).photos]
+    clean = [(each.boxes.tolist(), each.surface, each.split) for each in read(root).photos]
     (root / "JPEGImages/test_00.jpg").rename(root / "JPEGImages/test_00.JPG")
     (root / "JPEGImages/._test_01.jpg").write_bytes(b"\0")
     (root / "JPEGImages/Thumbs.db").write_bytes(b"\0")
     label = root / "Annotations/val_00.xml"
     label.write_text(label.read_text().upper())
     (root / "Annotations").rename(root / "annotations")
-    assert [(each.boxes.tolist(), each.surface, each.split) for each in read_dataset(root).photos] == clean
+    assert [(each.boxes.tolist(), each.surface, each.split) for each in read(root).photos] == clean
 
 
 def test_all_problems_are_listed_at_once(root):
@@ -94,13 +52,13 @@ def test_all_problems_are_listed_at_once(root):
     cut.write_bytes(cut.read_bytes()[:1500])
     (root / "ImageSets/Main/val.txt").write_text("val_00\nlost")
     with pytest.raises(DataError) as caught:
-        read_dataset(root)
+        read(root)
     for expected in (
         "test_00.jpg: has no XML",
         "test_01.xml: not readable as XML",
         "val_00.xml: object 1 lies outside",
         "val_01.xml: is for (192, 160)",
-        "train_00.xml: expected a number in bndbox/ymin",
+        "train_00.xml: object 1, ymin: expected a number",
         "train_01.jpg: not readable",
         "lists lost",
         "val_01.jpg: is in no list",
@@ -110,8 +68,8 @@ def test_all_problems_are_listed_at_once(root):
 
 def test_classes(root):
     assert len(first(root, voc_xml((96, 80), [(1, 1, 9, 9)], "Spalling")).boxes) == 0
-    assert "'spalling' are not cracks" in read_dataset(root).notes[0]
-    with pytest.raises(DataError, match="set classes"):
+    assert "'spalling' are not cracks" in read(root).remarks.notes[0]
+    with pytest.raises(DataError, match="name those that are cracks"):
         first(root, voc_xml((96, 80), [(1, 1, 9, 9)], "shear crack"))
     assert len(first(root, classes=["Shear Crack", "crack"]).boxes) == 1
     with pytest.raises(DataError, match="no class 'fissure'"):
@@ -129,13 +87,13 @@ def test_exif_rotation_follows_the_labels(root):
         picture.save(root / "JPEGImages/test_00.jpg", exif=exif)
 
     def boxed_brightness(photo):
-        return np.mean(photo.picture(96).crop(photo.boxes[0].tolist()))
+        return np.mean(view(photo, 96).crop(photo.boxes[0].tolist()))
 
     save(6)
     assert boxed_brightness(first(root, voc_xml((96, 80), [(1, 1, 16, 16)]))) < 10
     assert boxed_brightness(first(root, voc_xml((80, 96), [(65, 1, 80, 16)]))) < 10
     save(3)
-    with pytest.raises(DataError, match="set exif"):
+    with pytest.raises(DataError, match="set labels.exif"):
         first(root, voc_xml((96, 80), [(81, 65, 96, 80)]))
     assert boxed_brightness(first(root, exif="upright")) < 10
 
@@ -145,7 +103,7 @@ def test_a_rotated_tiff_is_turned_once(root):
     picture = Image.new("RGB", (96, 80), "white")
     picture.paste("black", (0, 0, 16, 16))
     picture.save(root / "JPEGImages/test_00.tif", tiffinfo={ExifTags.Base.Orientation: 6})
-    assert first(root, voc_xml((80, 96), [(65, 1, 80, 16)])).picture(96).getpixel((72, 8)) == (0, 0, 0)
+    assert view(first(root, voc_xml((80, 96), [(65, 1, 80, 16)])), 96).getpixel((72, 8)) == (0, 0, 0)
     with pytest.raises(DataError, match="is for"):
         first(root, voc_xml((96, 80), [(1, 1, 16, 16)]))
 
@@ -153,10 +111,10 @@ def test_a_rotated_tiff_is_turned_once(root):
 def test_sixteen_bit_photos_keep_their_brightness(root):
     (root / "JPEGImages/test_00.jpg").unlink()
     Image.fromarray(np.full((80, 96), 100 * 256, np.uint16)).save(root / "JPEGImages/test_00.png")
-    assert np.mean(first(root).picture(48)) == 100
+    assert np.mean(view(first(root), 48)) == 100
 
 
 @pytest.mark.skipif(not OPEN_CRACKS.exists(), reason="needs open-cracks")
 def test_open_cracks_has_its_published_counts():
-    photos = read_dataset(OPEN_CRACKS).photos
+    photos = read(OPEN_CRACKS).photos
     assert (len(photos), sum(len(each.boxes) for each in photos)) == (896, 1182)

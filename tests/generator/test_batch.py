@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from pycocotools.coco import COCO
 
-from evaluator.voc import read_dataset
+from evaluator.datasets.reading import read_photos
 from generator.batch import render_batch
 from generator.errors import RequestError
 from generator.formats import write_coco, write_yolo
@@ -45,7 +45,7 @@ def contents(out):
 
 
 def test_voc_coco_yolo_and_masks_agree(batch, tmp_path):
-    frames, folder = read_dataset(batch).photos, BatchFolder(shutil.copytree(batch, tmp_path / "copy"))
+    frames, folder = read_photos(batch), BatchFolder(shutil.copytree(batch, tmp_path / "copy"))
     write_coco(folder)
     write_yolo(folder)
     coco = COCO(folder.root / "coco.json")

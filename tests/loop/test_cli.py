@@ -13,7 +13,7 @@ def test_bad_input_exits_2_and_writes_nothing(desk, data):
     before = snapshot(desk.root / "notes")
     cases = {
         "give --data": ["run", "--out", "run"],
-        "nowhere: expected a Pascal VOC": ["run", "--out", "run", "--data", "nowhere"],
+        "nowhere: expected a folder of labelled photos": ["run", "--out", "run", "--data", "nowhere"],
         "holds files but no run": ["run", "--out", "notes", "--data", data],
         "lies in the dataset": ["run", "--out", data / "run", "--data", data],
         "no split 'dev'": ["evaluate", "--data", data, "--split", "dev"],

@@ -15,7 +15,11 @@ def test_later_layers_win_and_paths_follow_their_file(tmp_path):
     settings = ["distributions.masonry.thickness_mm=[1, 2]", "train.learning_rate=1e-3"]
     config = build_config(file=file, options={"seed": 0, "tuner": None}, settings=settings)
     assert (config.size_px, config.train.steps, config.train.batch, config.seed) == (64, 7, 8, 0)
-    assert (config.data, config.tuner, config.train.learning_rate) == (tmp_path / "photos", "optuna", 0.001)
+    assert (config.data[0].path, config.tuner, config.train.learning_rate) == (
+        tmp_path / "photos",
+        "optuna",
+        0.001,
+    )
     assert config.distributions["masonry"].thickness_mm == (1, 2)
     assert build_config(stored=config) == config
 

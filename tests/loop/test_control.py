@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from evaluator.mining.comparison import Difference
 from loop.config import RenderConfig
 from loop.config_layers import build_config
 from loop.control import train_control
@@ -16,11 +17,16 @@ from loop.workshop import Workshop
 STOCK = Stock.of(RenderConfig(scenes=["arch-bridge:0"]))
 
 
-def scripted_run(root, kept, *settings):
+def scripted_run(root, kept, *settings, slices=()):
     """Scores are scripted, and trainings noted: (model, start, batches, steps, seed)."""
     trainings, scores = [], [0.1, *(0.1 * (index + 2) * keep for index, keep in enumerate(kept))]
 
     class Scripted(Workshop):
+        real = (None,) * 16
+
+        def gain(self, model, baseline, role):
+            return SimpleNamespace(slices=slices)
+
         def render(self, index, distributions):
             pass
 
@@ -33,7 +39,7 @@ def scripted_run(root, kept, *settings):
 
     options = {"data": "x", "tuner": "none", "iterations": len(kept)}
     config = build_config(preset="smoke", options=options, settings=settings)
-    shop = Scripted(config, RunFolder(root), SimpleNamespace(train=[None] * 16), STOCK, None)
+    shop = Scripted(config, RunFolder(root), None, None, STOCK, None)
     history = [iteration for iteration, _ in iterate(shop)]
     return train_control(shop, history), {name: rest for name, *rest in trainings}
 
@@ -59,3 +65,9 @@ def test_the_papers_schedule_starts_afresh_and_counts_epochs(tmp_path):
     assert trainings["control/02"][:3] == ["start", (), 50 * (48 + 48) // 8]
     assert "control/01" not in trainings
     assert arms.steps == trainings["iterations/02"][2]
+
+
+@pytest.mark.parametrize(("interval", "champion"), [((-0.9, -0.1), "00"), ((-0.9, 0.1), "01"), (None, "01")])
+def test_only_a_slice_that_is_clearly_worse_vetoes_a_challenger(tmp_path, interval, champion):
+    worse = Difference(surface="masonry", ap50=-0.5, interval=interval, gained=0, lost=9)
+    assert scripted_run(tmp_path, (True,), slices=[worse])[0].champion.root.name == champion

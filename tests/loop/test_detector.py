@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 import torch
 
-from evaluator.evaluation import evaluate
-from evaluator.matching import match
-from evaluator.voc import read_dataset
+from evaluator.datasets.reading import read_photos
+from evaluator.mining.evaluation import evaluate
+from evaluator.mining.matching import match
+from evaluator.scale import Scale
 from loop.detector.jobs import Sample, Train
 from loop.detector.process import UnreachableModel, open_detector
 from loop.detector.schedule import schedule
-from loop.detector.staging import sample, stage
+from loop.detector.staging import samples, staged
 from loop.errors import DetectorError, UsageError
 from tests.support import write_dataset
 
@@ -27,10 +28,10 @@ def job(real, rendered=(), **changes):
 @pytest.fixture(scope="module")
 def bench(tmp_path_factory):
     root = tmp_path_factory.mktemp("detector") / "L'Aquila [2009] yolov5s*"
-    photos = [each for each in read_dataset(write_dataset(root / "data")).photos if each.surface == "plaster"]
-    samples = list(map(sample, photos, stage(photos, root / "staged", 64)))
-    with open_detector(root / "staged", root / "log", "cpu", 2) as detector:
-        yield detector, photos, samples
+    photos = [each for each in read_photos(write_dataset(root / "data")) if each.surface == "plaster"]
+    photos = [staged(each, Scale(64), root / "staged") for each in photos]
+    with open_detector(root / "log", "cpu", 2) as detector:
+        yield detector, photos, samples(photos)
 
 
 def test_few_real_photos_fill_their_share_of_every_step_and_the_whole_finish():
@@ -49,7 +50,7 @@ def test_it_learns_and_answers_in_the_original_pixels(bench, tmp_path):
     detector.train(job(samples, start=start, out=out, steps=153), "")
     assert evaluate(match(photos, detector.predict(start, photos, 64))).ap50 < 0.4
     assert evaluate(match(photos, detector.predict(out, photos, 64))).ap50 > 0.7
-    assert detector.prepare(str(out), 0, tmp_path / "again.pt") == 64
+    assert detector.prepare(str(out), 0, tmp_path / "again.pt").scale == Scale(64)
 
 
 @pytest.mark.parametrize("model", ["yolov10n.yaml", "yolo11n.yaml", "yolo26n.yaml"])
@@ -112,5 +113,5 @@ def test_a_failed_download_is_told_apart(tmp_path, monkeypatch):
         closed.bind(("127.0.0.1", 0))
         monkeypatch.setenv("https_proxy", f"http://127.0.0.1:{closed.getsockname()[1]}")
         monkeypatch.setenv("no_proxy", "")
-        with open_detector(tmp_path, tmp_path / "log", "cpu", 1) as detector, pytest.raises(UnreachableModel):
+        with open_detector(tmp_path / "log", "cpu", 1) as detector, pytest.raises(UnreachableModel):
             detector.prepare("yolov8n.pt", 0, tmp_path / "start.pt")

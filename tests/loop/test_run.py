@@ -34,10 +34,10 @@ def wait_for(path, process):
 def test_the_summary_holds_both_sealed_arms_at_equal_steps(finished, data):
     summary = finished.read()
     assert (summary["format"], summary["status"]) == (1, "finished")
-    scores = [each["mined_ap50"] for each in summary["iterations"]]
     assert [each["index"] for each in summary["iterations"]] == [0, 1, 2]
     accepted = [each["accepted"] for each in summary["iterations"]]
-    assert accepted == [score > max(scores[:index], default=-1) for index, score in enumerate(scores)]
+    for each, before in zip(summary["iterations"][1:], summary["iterations"], strict=False):
+        assert each["accepted"] == (each["mined_ap50"] > before["champion_ap50"] and not each["vetoed_by"])
     for arm in (summary["sealed"]["champion"], summary["sealed"]["control"]):
         assert arm["steps"] == 20 + 10 * (sum(accepted) - 1)
         for source in ("predictions", "weights"):
@@ -144,7 +144,7 @@ def test_the_manual_tuner_waits_without_a_terminal_and_then_takes_changes(data, 
     os.close(keyboard)
     os.close(terminal)
     assert process.returncode == 0, shown
-    for expected in ("missed", "alarms", "[old]/new", "mined_failures.png", "Not changed: at least one"):
+    for expected in ("to recover", "[old]/new", "mined_failures/index.html", "Not changed: at least one"):
         assert expected in shown
     batch = desk.run / "iterations/01/batch"
     assert {row["surface"] for row in batch_rows(batch)} == {"masonry"}

@@ -20,10 +20,10 @@ def test_mlflow_has_a_parent_and_comparable_children(finished):
     assert len({frozenset(each.data.params) for each in children}) == 1
     last, decided = children[2], finished.read("iterations/02/decision.json")["distributions"]
     assert float(last.data.params["masonry.thickness_mm.max"]) == decided["masonry"]["thickness_mm"][1]
-    assert "surface/brick/missed" in last.data.metrics
+    assert "surface/brick/errors/miss" in last.data.metrics
     assert any(name.startswith("slice/hall _ _5_ _old__new_") for name in last.data.metrics)
     pictures = {each.path for each in client.list_artifacts(last.info.run_id)}
-    assert pictures == {"batch.png", "mined_failures.png", "mined_pr_curves.png"}
+    assert pictures == {"batch.png", "mined_failures", "mined_pr_curves.png", "worst.jpg"}
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")

@@ -4,6 +4,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from evaluator.mining.evaluation import evaluate
+from evaluator.mining.matching import match
+from evaluator.traits import TRAITS
 from generator.batch import render_batch
 from generator.parameters import built_in_distributions, shares
 from generator.request import Request
@@ -12,7 +15,7 @@ from loop.tuners.choice import TUNERS
 from loop.tuners.contract import Round
 from loop.tuners.manual import edited
 from loop.tuners.weights import reweighted
-from tests.support import batch_rows, evaluation_with
+from tests.support import batch_rows, detections, evaluation_with, photo
 
 START = built_in_distributions()
 
@@ -49,6 +52,36 @@ def test_the_worst_surface_gains_from_any_weights_and_none_dies_out(seed):
     for _ in range(30):
         current = reweighted(current, failures)
     assert min(shares(current).values()) > 0.049
+
+
+def test_a_slice_of_few_groups_cannot_hijack_the_batch():
+    box = 10, 10, 50, 50
+    plaster = [photo(f"p{index}", [box], surface="plaster") for index in range(40)]
+    found = {each.id: detections((*box, 0.9)) for each in plaster[:30]}
+
+    def share(groups):
+        masonry = [
+            photo(f"m{index}", [box], surface="masonry", group=f"g{index % groups}") for index in range(10)
+        ]
+        tuned = shares(reweighted(START, evaluate(match(plaster + masonry, found))))
+        return tuned["masonry"] / tuned["plaster"]
+
+    assert share(4) < 2.5
+    assert share(10) > 2 * share(4)
+
+
+def test_the_second_trial_follows_what_the_missed_cracks_have_in_common():
+    box, rng, photos, found = (10, 10, 50, 50), np.random.default_rng(0), [], {}
+    for index in range(80):
+        traits = np.ones((1, len(TRAITS)))
+        traits[0, 0] = width = rng.uniform(1, 9)
+        photos.append(photo(f"m{index}", [box], surface="brick", traits=traits))
+        found |= {f"m{index}": detections((*box, 0.9))} if width > 4 else {}
+    tried = []
+    tune("optuna", evaluate(match(photos, found)), lambda each: tried.append(each) or 0.5, trials=2)
+    second = dict(zip(START, tried[len(START) :], strict=True))
+    assert 0.4 < second["masonry"].thickness_mm[1] / START["masonry"].thickness_mm[1] < 0.7
+    assert second["masonry"].depth_mm == START["masonry"].depth_mm
 
 
 def test_the_untuned_control_moves_nothing():

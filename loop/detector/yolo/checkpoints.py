@@ -11,6 +11,7 @@ from ultralytics.nn.modules import Conv, Detect, v10Detect
 from ultralytics.nn.tasks import DetectionModel, load_checkpoint
 from ultralytics.utils.downloads import GITHUB_ASSETS_NAMES
 
+from evaluator.scale import Scale
 from loop.detector.jobs import Prepare
 from loop.errors import UsageError
 
@@ -23,15 +24,16 @@ def plainly_named(weights: Path) -> str:
     return shutil.copyfile(weights, "_in_use.pt")
 
 
-def save_checkpoint(model: Any, size_px: int, path: Path) -> None:
+def save_checkpoint(model: Any, scale: Scale, path: Path) -> None:
     """Weights alone: no optimiser state, and none of this machine's paths."""
     model = deepcopy(model).half().to("cpu", memory_format=torch.contiguous_format)
-    model.criterion, model.args, model.names = None, {"task": "detect", "imgsz": size_px}, NAMES
+    model.criterion, model.args, model.names = None, {"task": "detect", "imgsz": scale.size_px}, NAMES
+    model.tile_px = scale.tile_px
     torch.save({"model": model, "train_args": model.args, "version": ultralytics.__version__}, path)
 
 
-def prepare(job: Prepare) -> int:
-    """Returns the picture size at which the model was last trained."""
+def prepare(job: Prepare) -> Scale:
+    """Returns the scale at which the model was last trained."""
     name = job.model
     if name.endswith(".pt") and not Path(name).is_file() and name not in GITHUB_ASSETS_NAMES:
         raise UsageError(f"{name}: no such file, and not one of ultralytics' pretrained models")
@@ -48,11 +50,11 @@ def prepare(job: Prepare) -> int:
         raise UsageError(f"{name}: not a YOLO box detector; its head is {type(model.model[-1]).__name__}")
     if not name.endswith(".pt"):
         _start_with_edge_filters(model)
-        save_checkpoint(model, _STOCK_SIZE_PX, job.out)
-        return _STOCK_SIZE_PX
+        save_checkpoint(model, Scale(_STOCK_SIZE_PX), job.out)
+        return Scale(_STOCK_SIZE_PX)
     shutil.copyfile(model.pt_path, job.out)
     size = model.args.get("imgsz", _STOCK_SIZE_PX)
-    return int(max(size) if isinstance(size, list | tuple) else size)
+    return Scale(int(max(size) if isinstance(size, list | tuple) else size), getattr(model, "tile_px", None))
 
 
 def _load(name: str) -> Any:

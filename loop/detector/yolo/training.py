@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from ultralytics.models.yolo.detect import DetectionTrainer
 
+from evaluator.scale import Scale
 from loop.detector.jobs import Train
 from loop.detector.schedule import schedule
 from loop.detector.yolo.checkpoints import NAMES, plainly_named, save_checkpoint
@@ -92,7 +93,7 @@ class _Trainer(DetectionTrainer):  # type: ignore[misc]
         return {}, 0.0
 
     def save_model(self) -> bool:
-        save_checkpoint(self.ema.ema, self.job.size_px, self.job.out)
+        save_checkpoint(self.ema.ema, Scale(self.job.size_px, self.job.tile_px), self.job.out)
         return True
 
     def final_eval(self) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import torch
 from ultralytics.utils import SETTINGS
 
-from loop.detector.jobs import JOB, Job, Predict, Prepare, Reply
+from loop.detector.jobs import JOB, Job, Predict, Prepare, Prepared, Reply
 from loop.detector.yolo.checkpoints import prepare
 from loop.detector.yolo.prediction import predict
 from loop.detector.yolo.training import train
@@ -26,7 +26,8 @@ def _device(name: str) -> str:
 def _work(job: Job, device: str, threads: int, send: Callable[[Reply], None]) -> Reply:
     if isinstance(job, Prepare):
         try:
-            return Reply(state="done", size_px=prepare(job))
+            name = "the processor" if device == "cpu" else f"{device} ({torch.cuda.get_device_name(device)})"
+            return Reply(state="done", prepared=Prepared(scale=prepare(job), device=name))
         except ConnectionError:
             return Reply(
                 state="unreachable", message=f"{job.model}: could not be downloaded; give a local file"

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from evaluator.curves import RECALLS
-from evaluator.evaluation import Evaluation
+from evaluator.mining.curves import RECALLS
+from evaluator.mining.scores import Evaluation
 
 _MOST_CURVES = 10  # a panel has no more colours
 

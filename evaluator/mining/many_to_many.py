@@ -1,12 +1,10 @@
 """The Many-to-Many metric: several predictions may share a crack, and several cracks a prediction."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from evaluator.boxes import Boxes, Flags, Floats, areas
-from evaluator.curves import ends_of_ties, ranked, sampled
+from evaluator.boxes import Boxes, Flags, Floats, areas, within
 from evaluator.predictions import Detections
 
 _HALF = 0.5 - 1e-9  # exactly half counts, whatever the rounding
@@ -14,7 +12,6 @@ _HALF = 0.5 - 1e-9  # exactly half counts, whatever the rounding
 
 @dataclass(frozen=True)
 class Coverage:
-    scores: Floats
     right: Flags  # per prediction: the union of the true boxes covers half of it
     found_at: Floats  # per true box: the highest confidence at which predictions cover half of it, else -inf
 
@@ -22,19 +19,7 @@ class Coverage:
 def coverage(truth: Boxes, detections: Detections) -> Coverage:
     """`detections` come best first."""
     boxes, scores = detections.boxes, detections.scores
-    return Coverage(
-        scores, _covered_by(boxes, truth), np.array([_found_at(box, boxes, scores) for box in truth])
-    )
-
-
-def many_to_many_curve(photos: Sequence[Coverage]) -> Floats:
-    """The photos must hold at least one true box."""
-    scores, right = ranked([each.scores for each in photos], [each.right for each in photos])
-    found_at = np.sort(np.concatenate([each.found_at for each in photos]))
-    precision = np.cumsum(right) / np.arange(1, len(right) + 1)
-    recall = (len(found_at) - np.searchsorted(found_at, scores)) / len(found_at)
-    cuts = ends_of_ties(scores)
-    return sampled(precision[cuts], recall[cuts])
+    return Coverage(_covered_by(boxes, truth), np.array([_found_at(box, boxes, scores) for box in truth]))
 
 
 def _grid(boxes: Boxes) -> tuple[Floats, Floats, list[tuple[slice, slice]]]:
@@ -62,11 +47,11 @@ def _covered_by(boxes: Boxes, truth: Boxes) -> Flags:
 
 
 def _found_at(true_box: Floats, boxes: Boxes, scores: Floats) -> float:
-    within = np.clip(boxes, np.tile(true_box[:2], 2), np.tile(true_box[2:], 2))
-    touching = np.flatnonzero(areas(within) > 0)
+    parts = within(boxes, true_box)
+    touching = np.flatnonzero(areas(parts) > 0)
     if not len(touching):
         return -np.inf
-    xs, ys, cells = _grid(within[touching])
+    xs, ys, cells = _grid(parts[touching])
     first = np.full((len(xs) - 1, len(ys) - 1), len(cells))  # the best prediction over each cell
     for rank in reversed(range(len(cells))):
         first[cells[rank]] = rank

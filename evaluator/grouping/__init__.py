@@ -1,0 +1,1 @@
+"""Which photos show the same wall, and which role each such group has."""

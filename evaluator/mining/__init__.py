@@ -1,0 +1,1 @@
+"""Scores predictions, and says where and how they fail."""

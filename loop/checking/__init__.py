@@ -1,0 +1,1 @@
+"""What `crackloop check` finds out before a night is spent."""
