@@ -87,7 +87,7 @@ def measure(count: int) -> None:
 
     theirs, ours = (min(timeit.repeat(run, number=1, repeat=3)) for run in (plain, whole))
     print(
-        f"{count} photos: pycocotools {theirs:.2f} s, crackloop {ours:.2f} s, which is {ours / theirs:.2f} passes;",
+        f"{count} photos: pycocotools {theirs:.2f} s, ours {ours:.2f} s, ratio {theirs / ours:.2f};",
         end=" ",
     )
     print(f"AP50 {plain():.9f} and {whole():.9f}")

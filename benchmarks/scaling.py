@@ -70,7 +70,7 @@ def measure(count: int, width: int) -> None:
             if status:
                 sys.exit(f"`{command}` failed")
             print(
-                f"{count} photos, {title}: {time.perf_counter() - began:.1f} s, {usage.ru_maxrss / 2**20:.2f} GiB",
+                f"{count}, {title}: {time.perf_counter() - began:.1f} s, {usage.ru_maxrss / 2**20:.2f} GiB",
                 flush=True,
             )
 

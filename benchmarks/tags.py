@@ -1,4 +1,4 @@
-"""Proposes surfaces for a dataset's mined photos from a few train photos of each, and checks them by its tags.
+"""Proposes surfaces for a dataset's mined photos from a few train photos of each, and scores them.
 
 python benchmarks/tags.py DATA
 """
@@ -18,9 +18,7 @@ train, mined = (
     [photo for photo in some if photo.given_tag("surface")] for some in (roles.train, roles.mined)
 )
 looks, surfaces = {photo: look_of(photo) for photo in train + mined}, Counter(each.surface for each in mined)
-print(
-    f"{len(mined)} photos; the commonest of {len(surfaces)} surfaces is {max(surfaces.values()) / len(mined):.0%}"
-)
+print(f"{len(mined)} photos; the commonest surface is {max(surfaces.values()) / len(mined):.0%}")
 for count in (3, 5, 10):
     shares = []
     for seed in range(10):
@@ -30,6 +28,4 @@ for count in (3, 5, 10):
         ]
         proposed = propose("surface", examples, mined, looks).tags
         shares.append(np.mean([tag == photo.surface for photo, (tag, _) in proposed.items()]))
-    print(
-        f"{count} examples of each: {np.mean(shares):.0%} right ({min(shares):.0%} to {max(shares):.0%} over 10 draws)"
-    )
+    print(f"{count} of each: {np.mean(shares):.0%} right ({min(shares):.0%} to {max(shares):.0%})")

@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from evaluator.text import folded
+from evaluator.text import folded, printable
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
 _WHOLE_NUMBER = re.compile(r"0*(\d+?)(?:[.,]0+)?")
@@ -56,10 +56,10 @@ class Names:
         """The stem, with as many folders before it as set it apart."""
         for last in (path.stem, path.name):
             for count in range(len(path.parts)):
-                name = str(PurePosixPath(*path.parent.parts[len(path.parts) - 1 - count :], last))
+                name = printable("/".join((*path.parts[-1 - count : -1], last)))
                 if self.find(name) == [path]:
                     return name
-        return path.as_posix()
+        return printable(path.as_posix())
 
     def _tails(self, level: int, last: str) -> dict[tuple[str, ...], list[Path]]:
         if (level, last) not in self._by_tail:

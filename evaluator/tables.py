@@ -15,6 +15,7 @@ from evaluator.text import MOST_LABEL_BYTES, check_size, folded, read_text
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLE_SUFFIXES = (".csv", ".tsv", *_WORKBOOKS)
 _FORMULA = r"(?=[-=+@\t\r])"
+_UNTYPED = re.compile(rf"^'{_FORMULA}|^(\d+)\.0+$")  # what a spreadsheet adds to text and to whole numbers
 Row = tuple[int, list[str]]  # the line's number, and its folded cells
 
 
@@ -51,8 +52,7 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
 
 
 def _cells(row: Iterable[object]) -> list[str]:
-    texts = (str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell) for cell in row)
-    return [re.sub(f"^'{_FORMULA}", "", folded(text)) for text in texts]
+    return [_UNTYPED.sub(r"\1", folded(str(cell))) for cell in row]
 
 
 def _sheets(path: Path) -> list[Iterator[Row]]:

@@ -23,9 +23,15 @@ def check_size(path: Path, most_bytes: int = MOST_BYTES) -> None:
 def read_text(path: Path, most_bytes: int = MOST_BYTES) -> str:
     check_size(path, most_bytes)
     try:
-        return UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+        data = path.read_bytes() or b"\n"  # the library takes an empty text for a failure
     except OSError as error:
         raise DataError(f"{path}: not readable: {error.strerror}") from error
+    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+
+
+def printable(text: str) -> str:
+    """A file's name may hold bytes that are no text, as archives from other systems leave them."""
+    return text.encode(errors="ignore").decode()
 
 
 @lru_cache(maxsize=4096)

@@ -40,7 +40,7 @@ def heading(text: str) -> str:
 
 
 def is_blank(value: str) -> bool:
-    return value in _BLANKS
+    return value in _BLANKS or bool(re.fullmatch(r"#.+[!?]", value))  # as in #REF!
 
 
 def tags_among(fields: Iterable[tuple[str, object]]) -> dict[str, str]:

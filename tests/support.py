@@ -78,11 +78,12 @@ def save(path, content, **options):
 
 
 def write_idea(root, count=24):
-    """Shaped as IDEA is described. Half are undamaged; the others have a crack on a column and on an infill."""
+    """Shaped as IDEA is described. Half are undamaged; the rest have a crack on a column and an infill."""
 
     def item(element, name, box):
         corners = "".join(f"<{key}>{value}</{key}>" for key, value in zip(CORNERS, box, strict=True))
-        return f'<object element="{element}"><name damage="Shear crack">{name}</name><bndbox>{corners}</bndbox></object>'
+        label = f'<name damage="Shear crack">{name}</name>'
+        return f'<object element="{element}">{label}<bndbox>{corners}</bndbox></object>'
 
     for index in range(count):
         damaged = index < count // 2
@@ -92,7 +93,8 @@ def write_idea(root, count=24):
         objects += item("RC beam", "Spalling", (5, 60, 20, 75))
         stem = root / ("damage" if damaged else "no_damage") / f"IMG_{index:03d}"
         save(stem.with_suffix(".jpg"), wall(index))
-        fields = f"<structureType>AE_BUILDING</structureType><damagePresence>{'no ' * (not damaged)}damage</damagePresence>"
+        fields = "<structureType>AE_BUILDING</structureType>"
+        fields += f"<damagePresence>{'no ' * (not damaged)}damage</damagePresence>"
         save(stem.with_suffix(".xml"), f"<annotation>{fields}{objects * damaged}</annotation>")
     return root
 

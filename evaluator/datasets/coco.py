@@ -47,8 +47,10 @@ def _read_file(path: Path, labels: Labels, names: Names, listing: Listing) -> No
     )
     by_id: dict[int | str, Labelled] = {}
     for index, image in enumerate(document["images"], start=1):
-        with _reading(f"{path}: image {index}", remarks):
-            width, height = (round(float(image.get(side) or 0)) for side in ("width", "height"))
+        with _reading(where := f"{path}: image {index}", remarks):
+            width, height = (
+                round(number(image.get(side) or 0, f"{where}, {side}")) for side in ("width", "height")
+            )
             own = Labelled(path, [], (width, height) if width and height else None, tags=_tags(image))
             own.coco_id = _key(image["id"])
             if by_id.setdefault(own.coco_id, own) is not own:

@@ -107,6 +107,11 @@ def _identify(dataset: Dataset) -> None:
         key=lambda photo: (photo.coco_id if isinstance(photo.coco_id, int) else -1, photo.id),
     )
     photos = dataset.photos
+    remarks.problems += [
+        f"{photo.path}: differs from another photo's name only in letter case or spacing"
+        for photo in photos
+        if len(names.find(photo.id)) > 1
+    ]
     remarks.count(
         "photos named with their folder, for they have namesakes",
         [p.id for p in photos if p.id != p.path.stem],

@@ -56,7 +56,7 @@ class TableTags:
     def _add(self, where: str, values: dict[str, str], found: list[Path]) -> None:
         if len(found) > 1:
             raise DataError(f"{where}: {values['image']} fits both {found[0]} and {found[1]}; add its folder")
-        box = values.get("box", "").removesuffix(".0")
+        box = values.get("box", "")
         if box and not (box.isdecimal() and int(box)):
             raise DataError(f"{where}: expected the number of a box, from 1, found {box!r}")
         for name, words in (("split", SPLITS), ("role", ROLES)):

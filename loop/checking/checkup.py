@@ -15,6 +15,7 @@ from evaluator.mining.tally import SliceKey
 from evaluator.photo import Photo, Tags
 from evaluator.predictions import read_predictions
 from evaluator.scale import Scale
+from evaluator.text import printable
 from evaluator.vocabulary import ROLES, UNKNOWN, usual_name
 from generator.errors import RequestError
 from generator.request import renderable
@@ -97,8 +98,8 @@ def check_data(config: Config, predictions: Path | None) -> tuple[Checkup, Surve
         roles={role: len(getattr(roles, role)) for role in ROLES},
         structures=dict(structures.most_common()),
         surfaces=dict(surfaces.most_common()),
-        problems=sorted(set(remarks.problems)),
-        notes=remarks.notes,
+        problems=sorted(set(map(printable, remarks.problems))),
+        notes=list(map(printable, remarks.notes)),
         formats=survey.dataset.formats,
         groups=len({photo.group for photo in photos}),
         slices=_slices(survey, scenes, recoverable or {}),

@@ -277,6 +277,14 @@ def test_nothing_is_left_out_silently(tmp_path):
     assert [any(name in note for note in notes) for name in ("phone.HEIC", "w9.jpg")] == [True, True]
 
 
+def test_empty_label_files_and_names_that_are_no_text_are_read_quietly(tmp_path, caplog):
+    for suffix in (".jpg", ".txt"):
+        (write(tmp_path, "flat YOLO") / f"w3{suffix}").rename(tmp_path / f"citt\udc85{suffix}")
+    (tmp_path / "w3.jpg").unlink()
+    assert [each.id for each in read(tmp_path).photos] == ["citt", "w0", "w1", "w2"]
+    assert caplog.text == ""
+
+
 def test_files_past_the_limits_are_refused_unread(tmp_path):
     write(tmp_path, "flat YOLO")
     jpeg = bytearray((tmp_path / "w0.jpg").read_bytes())

@@ -31,7 +31,7 @@ def shot(name, minutes=0, north_m=None, camera="drone", **tags):
 @pytest.mark.parametrize("seed", range(3))
 def test_resized_recompressed_and_turned_copies_leave_the_sealed_role(tmp_path, seed):
     originals = [wall(10 * seed + index, (320, 240)) for index in range(8)]
-    turns = [each for each in Image.Transpose]
+    turns = list(Image.Transpose)
     copied = [originals[0].resize((160, 120)), originals[1], originals[2].transpose(turns[seed * 3])]
     for split, pictures in (
         ("train", originals[:4]),

@@ -32,9 +32,7 @@ def test_every_photo_has_one_role_and_no_group_has_two(splits, seed):
     assert {each.split for each in roles.train} == {splits[0]}
     assert {each.split for each in roles.sealed} == {splits[-1]}
     if len(splits) < 3:
-        mined, sealed = (
-            Counter(dict((each.group, each.surface) for each in part).values()) for part in parts[1:]
-        )
+        mined, sealed = (Counter({each.group: each.surface for each in part}.values()) for part in parts[1:])
         assert all(abs(mined[surface] - sealed[surface]) <= 5 for surface in "ab")
 
 

@@ -26,7 +26,7 @@ def tags(root, **settings):
         "image,structure,surface\ntest_00.jpg,old café,brick\n",
         "image,structure,surface\rtest_00.jpg,old\u00a0café\x00,brick\r",
         '"image";"structure";"surface";"notes"\n"test_00.jpg";"old café";"brick";5" long\n',
-        "File Name;Structure type;Material\r\nTEST_00.JPG;Old  Café;BRICK \r\ntest_01;n/a;-\r\n",
+        "File Name;Structure type;Material\r\nTEST_00.JPG;Old  Café;BRICK \r\ntest_01;n/a;#REF!\r\n",
         "Survey, spring\n\nsurface\tfilename\tstructure\n\t\t\nbrick\ttest_00\told café\n",
         'sep=;\nimage;notes;structure;surface;;\nC:\\photos\\test_00.jpg;"a;b, c";old café;brick;;\n',
         'image, structure, surface\ntest_00.jpg, "old café", brick\ntest_00.jpg,old café,brick\n',

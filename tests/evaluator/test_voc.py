@@ -93,7 +93,7 @@ def test_exif_rotation_follows_the_labels(root):
     assert boxed_brightness(first(root, voc_xml((96, 80), [(1, 1, 16, 16)]))) < 10
     assert boxed_brightness(first(root, voc_xml((80, 96), [(65, 1, 80, 16)]))) < 10
     save(3)
-    with pytest.raises(DataError, match="set labels.exif"):
+    with pytest.raises(DataError, match=r"set labels\.exif"):
         first(root, voc_xml((96, 80), [(81, 65, 96, 80)]))
     assert boxed_brightness(first(root, exif="upright")) < 10
 
