@@ -30,7 +30,7 @@ COMMANDS = {
 }
 
 
-def write_survey(root: Path, count: int, width: int) -> None:
+def write_survey(root: Path, count: int, width: int, most_crack_px: float = np.inf) -> None:
     rng, size, found = np.random.default_rng(0), (width, width * 2 // 3), {}
     (photos := root / "photos").mkdir()
     rows, grain = ["image,structure,surface"], rng.normal(0, 5, (size[1], size[0], 1)).astype(np.int16)
@@ -39,6 +39,9 @@ def write_survey(root: Path, count: int, width: int) -> None:
         picture, boxes = (
             Image.fromarray(np.uint8(np.asarray(blotches) + grain)),
             random_boxes(rng, rng.integers(4), size[1]),
+        )
+        boxes[:, 2:] = np.minimum(
+            boxes[:, 2:], boxes[:, :2] + rng.uniform(0.2, 1, (len(boxes), 2)) * most_crack_px
         )
         for box in boxes:
             ImageDraw.Draw(picture).line(box.tolist(), "black", int(rng.integers(1, 5)))

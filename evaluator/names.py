@@ -42,7 +42,13 @@ class Names:
 
     def find(self, name: str) -> list[Path]:
         """The photos that fit best. Folders count only between namesakes, so a stale path does no harm."""
-        for level, (*folders, last) in enumerate(_spellings(name)):
+        exact, bare, unpadded = _spellings(name)
+        for level, (*folders, last) in (
+            (0, exact),
+            (1, exact),
+            (1, bare),
+            (2, unpadded),
+        ):  # a stem may end in .jpg
             found = self._by_name[level].get(last, [])
             if len(found) > 1:
                 tails = self._tails(level, last)

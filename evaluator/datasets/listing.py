@@ -15,9 +15,23 @@ from evaluator.vocabulary import SPLITS
 
 MOST_FILES = 5_000_000
 _PHOTO_WORDS = {"image", "images", "img", "imgs", "jpegimages", "photo", "photos", "rgb"}
-_MASK_WORDS = {"mask", "masks", "lab", "label", "labels", "gt", "groundtruth", "ground", "truth", "seg"}
-_MASK_WORDS |= {"ann", "annotation", "annotations", "segmentation", "segmentationclass", "segmentationobject"}
-_LAYOUT_WORDS = _PHOTO_WORDS | _MASK_WORDS | {"xml", "xmls", "txt", "data", "obj", "set", "instances", "coco"}
+_MASK_WORDS = {
+    "mask",
+    "masks",
+    "gt",
+    "groundtruth",
+    "segmentation",
+    "segmentationclass",
+    "segmentationobject",
+}
+# These mean masks only on their own: `ground floor` and `lab specimens` hold photos.
+_LABEL_WORDS = {"lab", "label", "labels", "ground", "truth", "seg", "ann", "annotation", "annotations"}
+_LAYOUT_WORDS = (
+    _PHOTO_WORDS
+    | _MASK_WORDS
+    | _LABEL_WORDS
+    | {"xml", "xmls", "txt", "data", "obj", "set", "instances", "coco"}
+)
 _UNREAD_PICTURES = (
     ".heic",
     ".heif",
@@ -85,9 +99,12 @@ class Listing:
 
     def in_mask_folder(self, path: Path) -> bool:
         """By the innermost folder that says either, as in `lab/images/`."""
-        for words in map(_words, reversed(self.folders(path))):
-            if _MASK_WORDS.intersection(words) or _PHOTO_WORDS.intersection(words):
-                return bool(_MASK_WORDS.intersection(words))
+        for name in reversed(self.folders(path)):
+            words, plain = _words(name), not _own_words(name) or split_named(name)
+            if _MASK_WORDS.intersection(words) or (plain and _LABEL_WORDS.intersection(words)):
+                return True
+            if _PHOTO_WORDS.intersection(words):
+                break
         return False
 
     def pair(

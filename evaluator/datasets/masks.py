@@ -31,7 +31,7 @@ def mask_files(listing: Listing) -> set[Path]:
     stems = Counter(_stem(path).casefold() for path in pictures)
     masks = {path for path in pictures if listing.in_mask_folder(path)}
     if not any(stems[_stem(path).casefold()] > 1 for path in masks) or len(masks) == len(pictures):
-        masks = set()  # a folder such as `lab/` or `ground floor/` that holds photos
+        masks = set()  # a folder such as `annotations/` that holds the photos too
     named = {
         path for path in pictures if _MASK_ENDING.search(path.stem) and stems[_stem(path).casefold()] > 1
     }

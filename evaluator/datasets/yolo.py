@@ -76,7 +76,7 @@ def _class_names(settings: dict[str, Any], listing: Listing) -> dict[str, str]:
 
 def _holds_boxes(path: Path) -> bool:
     """Tells a label file that has lost its photo from a README or a list."""
-    return bool(re.match(r"\s*\d+([\s,;]+-?[\d.]+){4}", read_text(path, MOST_LABEL_BYTES)))
+    return bool(re.match(r"\s*\d+([ \t,;]+-?[\d.]+){4}", read_text(path, MOST_LABEL_BYTES)))
 
 
 def _read(path: Path, names: dict[str, str]) -> Labelled:

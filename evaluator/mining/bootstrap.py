@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from evaluator.boxes import Floats, Indices
+from evaluator.mining.curves import down_the_rows
 
 DRAWS = 1000
 FEWEST_GROUPS = 5
@@ -25,7 +26,8 @@ class Weighting:
 
     def total(self, groups: Indices) -> Floats:
         """The number of items, given the group of each."""
-        return np.asarray(self.running(np.zeros(len(groups)), groups, np.zeros(1))[0])
+        present, counts = np.unique(groups, return_counts=True)
+        return np.asarray(counts.astype(np.float32) @ self.copies[present], float)
 
     def thresholds(self, keys: Floats | Indices) -> Floats:
         """Where a curve turns, after one before every item. Keys rise as scores fall."""
@@ -36,15 +38,13 @@ class Weighting:
 
     def running(self, keys: Floats | Indices, groups: Indices, thresholds: Floats) -> Floats:
         """(thresholds, columns): the number of items with a key up to each."""
-        rows, shape = np.searchsorted(thresholds, keys), (len(thresholds), len(self.copies))
-        kept = rows < len(thresholds)
-        counts = sparse.coo_array((np.ones(kept.sum(), np.float32), (rows[kept], groups[kept])), shape)
-        # By column, each group's copies are read once. Sorting into that pays only with many draws.
-        return np.asarray(
-            np.cumsum(
-                (counts.tocsc() if self.copies.shape[1] > 1 else counts) @ self.copies, axis=0, dtype=float
-            )
-        )
+        rows = np.searchsorted(thresholds, keys)
+        if self.copies.shape[1] == 1:
+            return np.cumsum(np.bincount(rows, minlength=len(thresholds) + 1)[:-1], dtype=float)[:, None]
+        kept, shape = rows < len(thresholds), (len(thresholds), len(self.copies))
+        # By column, so that each group's copies are read once.
+        counts = sparse.csc_array((np.ones(kept.sum(), np.float32), (rows[kept], groups[kept])), shape)
+        return down_the_rows(np.add, (counts @ self.copies).astype(float))
 
 
 @dataclass(frozen=True)

@@ -238,17 +238,26 @@ def test_mask_values_are_classes_and_near_fragments_one_crack(tmp_path):
 
 
 def test_namesakes_in_other_folders_keep_their_own_labels(tmp_path):
-    for index, site in enumerate(("north", "south")):
+    for index, site in enumerate(("north", "ground floor")):
         save(tmp_path / site / "images/DJI_0001.JPG", wall(index))
         save(tmp_path / site / "labels/DJI_0001.txt", yolo(truth(0)[index]))
     photos = read(tmp_path).photos
     assert {each.id: each.boxes.round().tolist() for each in photos} == {
         "north/images/DJI_0001": truth(0)[0],
-        "south/images/DJI_0001": truth(0)[1],
+        "ground floor/images/DJI_0001": truth(0)[1],
     }
     (tmp_path / "north/labels/DJI_0001.txt").unlink()
     with pytest.raises(DataError, match=r"north/images/DJI_0001.JPG: has no \.txt"):
         read(tmp_path)
+
+
+def test_a_folder_that_sounds_like_masks_and_a_list_of_numbers_are_neither(tmp_path):
+    for index in range(10):
+        stem = tmp_path / ("ground floor", "roof")[index % 2] / str(index // 2 if index < 2 else index)
+        save(stem.with_suffix(".jpg"), wall(index))
+        save(stem.with_suffix(".txt"), "")
+    save(tmp_path / "seen.txt", "2\n3\n4\n5\n6\n")
+    assert len(read(tmp_path).photos) == 10
 
 
 def test_sources_of_several_formats_each_have_their_own_tags(tmp_path):

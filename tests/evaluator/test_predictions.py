@@ -16,6 +16,10 @@ def test_files_hold_coco_boxes_and_read_back(tmp_path):
     assert read_predictions(path, [photo("a")])["a"].boxes.tolist() == [[1, 2, 11, 22.5]]
 
 
+def test_a_stem_may_end_like_a_picture(tmp_path):
+    assert list(read_predictions(results(tmp_path, ("a.png", 1)), [photo("a.png"), photo("a")])) == ["a.png"]
+
+
 def test_a_numeric_id_finds_its_zero_padded_stem(tmp_path):
     (path := tmp_path / "found.json").write_text('[{"image_id": 7, "bbox": [0, 0, 1, 1], "score": 1}]')
     assert list(read_predictions(path, [photo("007")])) == ["007"]
