@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -54,8 +55,8 @@ def train_stock(job: Train, epochs: int, folder: Path) -> Path:
     return folder / "stock/weights/last.pt"
 
 
-def train_ours(job: Train, epochs: int, folder: Path) -> Path:
-    with open_detector(folder / "log", "cpu", usable_cores()) as detector:
+def train_ours(job: Train, epochs: int, folder: Path, threads: int) -> Path:
+    with open_detector(folder / "log", "cpu", threads) as detector:
         detector.train(job, "crackloop")
     return job.out
 
@@ -80,14 +81,17 @@ def main(data: Path, size: int, epochs: int, seed: int, folder: Path) -> None:
     )
     with open_detector(folder / "log", "cpu", usable_cores()) as detector:
         detector.prepare("yolov8n.yaml", seed, job.start)
-        rates = []
-        for name, train in (("stock", train_stock), ("crackloop", train_ours)):
+        rates, cores = [], usable_cores()
+        trainings = {"stock": train_stock}
+        for threads in (cores, max(1, cores - 1)):  # the second is stock's own number
+            trainings[f"crackloop on {threads} threads"] = partial(train_ours, threads=threads)
+        for name, train in trainings.items():
             began = time.perf_counter()
             weights = train(job, epochs, folder)
             rates.append(job.steps * BATCH / (time.perf_counter() - began))
             ap50 = evaluate(match(roles.mined, detector.predict(weights, roles.mined, size))).ap50
             print(f"{name}: {job.steps} steps, {rates[-1]:.1f} images/s, mined AP50 {ap50:.3f}", flush=True)
-    print(f"ratio {rates[1] / rates[0]:.2f}")
+    print("ratios", *(f"{rate / rates[0]:.2f}" for rate in rates[1:]))
 
 
 if __name__ == "__main__":

@@ -86,6 +86,9 @@ class Detector:
             "YOLO_AUTOINSTALL": "0",
             "YOLO_VERBOSE": "0",
             "OMP_NUM_THREADS": self._arguments[1],
+            # Or glibc hands each step's activations back to the kernel, and faults them in again.
+            "MALLOC_TRIM_THRESHOLD_": str(2**31),
+            "MALLOC_MMAP_THRESHOLD_": str(2**30),
         }
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "loop.detector.yolo.worker", *self._arguments],

@@ -11,6 +11,7 @@ from ultralytics.models.yolo.detect import DetectionTrainer
 from evaluator.scale import Scale
 from loop.detector.jobs import Train
 from loop.detector.schedule import schedule
+from loop.detector.yolo import bfloat
 from loop.detector.yolo.checkpoints import NAMES, plainly_named, save_checkpoint
 from loop.detector.yolo.feed import EpochLoader, ScheduledDataset
 from loop.errors import DetectorError
@@ -63,6 +64,21 @@ class _Trainer(DetectionTrainer):  # type: ignore[misc]
     def get_model(self, *arguments: Any, **settings: Any) -> Any:
         # Faster on a CPU too, where ultralytics does not apply it.
         return super().get_model(*arguments, **settings).to(memory_format=torch.channels_last)
+
+    def build_optimizer(self, *arguments: Any, **settings: Any) -> torch.optim.Optimizer:
+        """ultralytics fuses it on a GPU only."""
+        plain = super().build_optimizer(*arguments, **settings)
+        return torch.optim.AdamW([group | {"fused": True} for group in plain.param_groups], fused=True)
+
+    def _setup_train(self) -> None:
+        super()._setup_train()
+        # Only now, so that the averaged copy, which is what gets saved, stays a stock model.
+        if self.device.type == "cpu" and bfloat.is_native():
+            bfloat.use_in_forward_pass(self.model)
+
+    def preprocess_batch(self, batch: dict[str, Any]) -> Any:
+        batch["img"] = batch["img"].contiguous(memory_format=torch.channels_last)  # while it is still bytes
+        return super().preprocess_batch(batch)
 
     def get_dataloader(self, dataset_path: str, batch_size: int, rank: int, mode: str) -> EpochLoader:
         if mode != "train":
