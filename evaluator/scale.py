@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from evaluator.boxes import Window, areas, as_boxes, long_sides, within
+from evaluator.boxes import Window, areas, long_sides, within
 from evaluator.photo import Photo
 
 _OVERLAP = 0.2  # of a tile, at least
@@ -51,8 +51,11 @@ def fitting_scale(photos: Sequence[Photo], size_px: int) -> Scale:
 
     Smaller ones would keep more detail, but a long box does not say which of its tiles the crack crosses.
     """
-    sides = long_sides(np.concatenate([as_boxes([]), *(photo.boxes for photo in photos)]))
-    wanted = max(_LEAST_AUTO_PX, 2 * size_px, 1.5 * np.percentile(sides, 80) if len(sides) else 0)
+    least = max(_LEAST_AUTO_PX, 2 * size_px)
+    # The boxes of photos that stay whole in any case say nothing about tiles.
+    if not (boxes := [each.boxes for each in photos if each.long_side > _SLACK * least and len(each.boxes)]):
+        return Scale(size_px)
+    wanted = max(least, 1.5 * float(np.percentile(long_sides(np.concatenate(boxes)), 80)))
     tiled = Scale(size_px, math.ceil(wanted / 256) * 256)
     return tiled if any(tiled.frame_px(photo) < photo.long_side for photo in photos) else Scale(size_px)
 

@@ -63,6 +63,7 @@ def read_survey(
             examine_all(dataset, partial(_examined, due, look), usable_cores(config.cores), advance)
         looks |= due
         survey = _arranged(dataset, config, scale)
+        scale = survey.scale  # settled, now that the copies are known
     _remark(survey)
     return survey
 

@@ -40,6 +40,9 @@ def test_large_photos_are_tiled_unless_their_boxes_are_large_too():
     assert fitting_scale([large([(0, 0, 1300, 40)])], 224) == Scale(224, 2048)
     assert fitting_scale([large([(0, 0, 4000, 40)])], 224) == Scale(224)
     assert fitting_scale([large([(0, 0, 30, 40)], (1024, 768))], 64) == Scale(64)
+    assert fitting_scale([large([(0, 0, 4000, 40)]), *[photo("small", [(0, 0, 9, 9)])] * 9], 224) == Scale(
+        224
+    )
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -16,7 +16,7 @@ def test_bad_input_exits_2_and_writes_nothing(desk, data):
         "nowhere: expected a folder of labelled photos": ["run", "--out", "run", "--data", "nowhere"],
         "holds files but no run": ["run", "--out", "notes", "--data", data],
         "lies in the dataset": ["run", "--out", data / "run", "--data", data],
-        "no split 'dev'": ["evaluate", "--data", data, "--split", "dev"],
+        "no split 'dev'": ["evaluate", "--data", data, "--split", "dev", "--predictions", "notes/mine.txt"],
         "already holds other files": ["generate", "--out", "notes", "--count", 1],
         "size_px": ["generate", "--out", "run", "--count", 1, "--size", 10**6],
         "mlflow.db: no such file": ["ui"],
