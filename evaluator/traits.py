@@ -17,15 +17,23 @@ class Trait:
     name: str
     low: str  # the words for cracks with a low value, around {}
     high: str
+    middle: float | None = None  # where the words have a fixed meaning, the value that parts them
+
+    def words(self, below: bool, limit: float) -> str:
+        if self.middle is None or (limit <= self.middle) == below:
+            return self.low if below else self.high
+        return "{} that are not " + (self.high if below else self.low).removesuffix(" {}")
 
 
 TRAITS = {
     "width_px": Trait("width", "thin {}", "wide {}"),
     "length_px": Trait("length", "short {}", "long {}"),
-    "angle_deg": Trait("angle from level", "flat-lying {}", "steep {}"),
-    "slant_deg": Trait("angle from level or upright", "level or upright {}", "diagonal {}"),
+    "angle_deg": Trait("angle from level", "flat-lying {}", "steep {}", 45),
+    "slant_deg": Trait("angle from level or upright", "level or upright {}", "diagonal {}", 22.5),
     "contrast": Trait("contrast", "faint {}", "stark {}"),
-    "size_pct": Trait("share of the frame", "{} that are small in the frame", "{} that fill the frame"),
+    "size_pct": Trait(
+        "share of the frame", "{} that are small in the frame", "{} that are large in the frame"
+    ),
     "light": Trait("brightness around it", "{} in the dark", "{} in bright light"),
 }
 _WIDEST = 0.08  # of the frame: a wider dark patch is taken for shade

@@ -54,14 +54,21 @@ def _write_roles(survey: Survey, config: Config, path: Path) -> None:
         return
     roles = assign_roles(survey.photos, config.split_seed)  # with a seal, which the config can lift
     write_table(
-        path, ["image", "role"], [(photo.id, role) for role in ROLES for photo in getattr(roles, role)]
+        path,
+        ["image", "role"],
+        [(survey.dataset.lasting_name(photo), role) for role in ROLES for photo in getattr(roles, role)],
     )
     terminal.say(f"{path}: each photo's role. Delete it to draw them again.")
 
 
 def _write_sites(survey: Survey, path: Path) -> None:
     rows = [
-        (photo.id, photo.group, photo.capture.time or "", *(photo.capture.place_deg or ("", "")))
+        (
+            survey.dataset.lasting_name(photo),
+            photo.group,
+            photo.capture.time or "",
+            *(photo.capture.place_deg or ("", "")),
+        )
         for photo in sorted(survey.photos, key=lambda each: each.group or "")
         if photo.id in survey.grouping.by_site
     ]
@@ -74,7 +81,9 @@ def _write_tags(survey: Survey, path: Path) -> None:
     """Sealed photos come last: they cannot serve as examples."""
     photos = dict.fromkeys(photo for role in ROLES for photo in getattr(survey.roles, role))
     if untagged := [photo for photo in photos if any(photo.lacks_tag(kind) for kind in KINDS)]:
-        write_table(path, ["image", *KINDS], [(photo.id, "", "") for photo in untagged])
+        write_table(
+            path, ["image", *KINDS], [(survey.dataset.lasting_name(photo), "", "") for photo in untagged]
+        )
         terminal.say(f"{path}: {len(untagged)} photos lack a tag. Fill in a few, then run `crackloop tag`.")
 
 

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from evaluator.datasets.reading import Dataset
 from evaluator.datasets.tag_tables import MODEL_LABELLED
 from evaluator.photo import Photo
 from evaluator.proposing import Proposals, look_of, propose
@@ -39,7 +40,7 @@ def propose_tags(config: Config, out: Path | None) -> None:
     with terminal.progress("Looking at the photos"), ThreadPoolExecutor(usable_cores(config.cores)) as pool:
         looks = dict(zip(photos, pool.map(look_of, photos), strict=True))
     proposals = {kind: propose(kind, *task, looks) for kind, task in tasks.items()}
-    _write(out, proposals)
+    _write(out, proposals, survey.dataset)
     for kind, each in proposals.items():
         tried = (
             ""
@@ -55,11 +56,11 @@ def propose_tags(config: Config, out: Path | None) -> None:
     )
 
 
-def _write(out: Path, proposals: dict[str, Proposals]) -> None:
+def _write(out: Path, proposals: dict[str, Proposals], dataset: Dataset) -> None:
     def cells(photo: Photo) -> list[object]:
         own = [each.tags.get(photo, ("", None)) for each in proposals.values()]
         marks = [cell for tag, chance in own for cell in (tag, "" if chance is None else round(chance, 2))]
-        return [photo.id, *(tag for tag, _ in own), *marks]
+        return [dataset.lasting_name(photo), *(tag for tag, _ in own), *marks]
 
     def sureness(photo: Photo) -> tuple[float, str]:
         return min(each.tags[photo][1] for each in proposals.values() if photo in each.tags), photo.id

@@ -17,6 +17,7 @@ from evaluator.errors import Remarks
 from evaluator.names import Names
 from evaluator.photo import Photo
 from evaluator.tables import TABLE_SUFFIXES
+from evaluator.text import printable
 from evaluator.vocabulary import KINDS
 
 
@@ -29,6 +30,12 @@ class Dataset:
     formats: dict[Path, str] = field(default_factory=dict)  # by source
     elements: dict[str, str] = field(default_factory=dict)  # IDEA's, and the surface that each was given
     crack_categories: set[int] = field(default_factory=set)  # COCO's ids
+    roots: list[Path] = field(default_factory=list)  # by a photo's source
+
+    def lasting_name(self, photo: Photo) -> str:
+        """For a table: it stays the photo's own when a later flight brings a namesake."""
+        placed_name = printable(photo.path.relative_to(self.roots[photo.source].parent).as_posix())
+        return max(placed_name, photo.id, key=lambda name: name.count("/"))
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,7 @@ def read_sources(sources: Sequence[Source]) -> Dataset:
         if result := dataset.remarks.attempt(read_labels, source, dataset.remarks):
             dataset.formats[source.path] = result[0] or "no labels"
             read.append(_Read(source, *result[1:]))
+    dataset.roots = [each.listing.root for each in read]
     tables = _read_tables(read, dataset.remarks)
     for index, each in enumerate(read):
         dataset.photos += _photos(index, each, tables, dataset)

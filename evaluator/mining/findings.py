@@ -140,9 +140,7 @@ def _meets(rule: Rule, values: Floats) -> Flags:
 def _words(conditions: tuple[Condition, ...], surface: str | None) -> str:
     if len(conditions) == 2 and conditions[0].trait == conditions[1].trait:
         return f"cracks of middling {TRAITS[conditions[0].trait].name}"
-    forms = [
-        TRAITS[each.trait].low if each.side == "below" else TRAITS[each.trait].high for each in conditions
-    ]
+    forms = [TRAITS[each.trait].words(each.side == "below", each.limit) for each in conditions]
     if surface and usual_name("surface", surface) == "masonry":
         forms = ["{} along joints" if form == TRAITS["slant_deg"].low else form for form in forms]
     before, after = (

@@ -128,6 +128,8 @@ def test_what_missed_cracks_have_in_common_is_told_in_words_and_numbers():
     assert {each.trait: round(each.limit) for each in finding.conditions} == {"width_px": 5, "slant_deg": 5}
     assert finding.intervals["recall"][1] < finding.intervals["other_recall"][0]
     assert with_traits(0, lambda own: 0.9 if own["light"] < 4 else 0.1).words == "cracks in the dark"
+    assert TRAITS["angle_deg"].words(True, 20) == "flat-lying {}"
+    assert TRAITS["angle_deg"].words(True, 72) == "{} that are not steep"
 
 
 def test_chance_is_seldom_told_as_a_finding():

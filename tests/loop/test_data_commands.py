@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 
 import numpy as np
@@ -22,6 +23,10 @@ def checked(desk, *arguments, status=0):
 def rows(path):
     with path.open(encoding="utf-8-sig") as stream:
         return list(csv.DictReader(stream))
+
+
+def number(row):
+    return int(re.search(r"\d+", row["image"])[0])
 
 
 def labelled(path, picture, boxes=(BOX,), **options):
@@ -51,6 +56,25 @@ def test_check_counts_names_what_moved_and_times_the_machine(desk, data):
     assert not desk.watched.exists()
 
 
+def test_check_names_the_failing_slices_that_no_scene_renders(desk):
+    write_idea(desk.root / "idea", 48)
+    found = [{"image_id": f"IMG_{index:03d}", "bbox": [7, 7, 26, 36], "score": 0.9} for index in range(24)]
+    save(desk.root / "found.json", json.dumps(found))
+    arguments = (
+        "check",
+        "--data",
+        "idea",
+        "--data-only",
+        "--set",
+        "labels.surfaces={rc*: steel, '*infill': timber}",
+    )
+    assert desk.call(*arguments).stdout.count("no scene has this surface") == 2
+    shown = desk.call(*arguments, "--predictions", "found.json").stdout
+    assert [line for line in shown.splitlines() if line.startswith("No scene")] == [
+        "No scene renders ae_building / timber: no scene has this surface"
+    ]
+
+
 def test_check_lists_every_problem_and_exits_2(desk, data):
     photos = shutil.copytree(data, desk.root / "photos")
     (photos / "Annotations/val_00.xml").unlink()
@@ -64,10 +88,10 @@ def test_check_lists_every_problem_and_exits_2(desk, data):
 
 
 def test_init_stores_sites_and_roles_that_outlast_new_photos(desk):
-    def add(index, hour):
+    def add(index, hour, folder="photos", name=None):
         exif = Image.Exif()
         exif.get_ifd(IFD.Exif)[Base.DateTimeOriginal] = f"2016:08:25 {hour:02d}:00:{index:02d}"
-        labelled(desk.root / f"photos/={index}.jpg", wall(index), exif=exif)
+        labelled(desk.root / f"{folder}/={index if name is None else name}.jpg", wall(index), exif=exif)
 
     for index in range(6):
         add(index, index // 2)
@@ -79,9 +103,9 @@ def test_init_stores_sites_and_roles_that_outlast_new_photos(desk):
     assert (config["preset"], config["train"]["steps"]) == ("smoke", 7)
     assert [row["group"] for row in rows(tables / "sites.csv")] == ["'=0", "'=0", "'=2", "'=2", "'=4", "'=4"]
     assert checked(desk, "project")["roles"] == {"train": 2, "mined": 2, "sealed": 2}
-    sealed = next(int(row["image"][2:]) for row in rows(tables / "roles.csv") if row["role"] == "sealed")
+    sealed = next(number(row) for row in rows(tables / "roles.csv") if row["role"] == "sealed")
     for index in range(10, 20):
-        add(index, sealed // 2)
+        add(index, sealed // 2, "photos/second flight", name=index - 10)
     assert checked(desk, "project")["roles"] == {"train": 2, "mined": 2, "sealed": 12}
     before = snapshot(desk.root / "project")
     assert "already exists" in desk.call("init", "project", "--data", "photos", status=2).stderr
@@ -106,13 +130,13 @@ def test_tags_are_proposed_from_a_few_examples_and_can_be_corrected(desk):
     assert "nothing to propose" in desk.call("tag", "project", status=2).stderr
     tables, surfaces = desk.root / "project/tables", ("plaster", "brick")
     roles = {row["image"]: row["role"] for row in rows(tables / "roles.csv")}
-    given = [f"{row['image']},{surfaces[int(row['image']) % 2]}" for row in rows(tables / "tags.csv")[:8]]
+    given = [f"{row['image']},{surfaces[number(row) % 2]}" for row in rows(tables / "tags.csv")[:8]]
     sealed = next(name for name, role in roles.items() if role == "sealed")
     save(tables / "tags.csv", "\n".join(["image,surface", *given, f"{sealed},only on a sealed photo"]))
     assert "31 photos got a model-labelled surface, from 8 examples" in desk.call("tag", "project").stderr
     proposed = rows(tables / "proposed_tags.csv")
     assert all(
-        row["surface"] == row["model-labelled surface"] == surfaces[int(row["image"]) % 2] for row in proposed
+        row["surface"] == row["model-labelled surface"] == surfaces[number(row) % 2] for row in proposed
     )
     path = tables / "proposed_tags.csv"
     path.write_text(path.read_text().replace(",brick,", ",stone,", 1))
