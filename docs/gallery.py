@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image, ImageDraw
 
+from evaluator.datasets.reading import read_photos
 from evaluator.sheets import overlay
-from evaluator.voc import read_dataset
 from generator.parameters import SURFACES
 from generator.scenes.families import FAMILIES
 
@@ -28,7 +28,7 @@ def frames(family, count, values):
         subprocess.run(
             command + [f"--set={each}" for each in (*settings, "render.undamaged_share=0")], check=True
         )
-        return [overlay(each, SIZE) for each in read_dataset(Path(out)).photos[::4]]
+        return [overlay(each, SIZE) for each in read_photos(Path(out))[::4]]
 
 
 sheet = Image.new("RGB", (6 * SIZE, len(FAMILIES) * SIZE))

@@ -103,20 +103,29 @@ def _draw(name: str, shares: Shares, seed: int) -> int:
 def _rebalanced(roles: dict[str, int], sizes: dict[str, int], shares: Shares) -> dict[str, int]:
     """With few or unequal groups the draw can starve a role. It then gets groups from the best fed one."""
     held, total = Counter[int](), sum(sizes.values())
-    for name, role in roles.items():
-        held[role] += sizes[name]
+    alike: dict[tuple[int, int], list[str]] = defaultdict(list)  # by role and size: only those matter
+    for name in sorted(roles, reverse=True):
+        if shares[0] and sizes[name] > total / 2:  # held out, it would leave little to train on
+            roles[name] = 0
+        else:
+            alike[roles[name], sizes[name]].append(name)
+        held[roles[name]] += sizes[name]
     usable = [role for role in range(len(ROLES)) if shares[role]]
 
-    def fed_after(name: str | None, to: int) -> list[float]:
-        change = {roles[name]: -sizes[name], to: sizes[name]} if name else {}
+    def fed(change: dict[int, int]) -> list[float]:
         return sorted((held[role] + change.get(role, 0)) / (shares[role] * total) for role in usable)
 
-    while total and fed_after(None, 0)[0] < _STARVED:
+    while total and fed({})[0] < _STARVED:
         neediest = min(usable, key=lambda role: held[role] / shares[role])
-        others = sorted(name for name, role in roles.items() if role != neediest)
-        best = max(others, key=lambda name: fed_after(name, neediest))
-        if fed_after(best, neediest) <= fed_after(None, 0):
+        moves = {
+            (role, size): {role: -size, neediest: size}
+            for (role, size), names in sorted(alike.items())
+            if names and role != neediest
+        }
+        best = max(moves, key=lambda each: fed(moves[each]), default=None)
+        if not best or fed(moves[best]) <= fed({}):
             break
-        held.update({roles[best]: -sizes[best], neediest: sizes[best]})
-        roles[best] = neediest
+        held.update(moves[best])
+        roles[name := alike[best].pop()] = neediest
+        alike[neediest, best[1]].append(name)
     return roles

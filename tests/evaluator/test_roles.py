@@ -67,6 +67,14 @@ def test_three_groups_fill_three_roles(seed):
     assert [len(roles.train), len(roles.mined), len(roles.sealed)] == [1, 1, 1]
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_one_huge_site_is_trained_on_and_the_rest_is_held_out(seed):
+    site = [photo(f"s{index}", group="town") for index in range(8500)]
+    roles = assign_roles(site + [photo(f"p{index}") for index in range(1500)], seed)
+    assert set(site) <= set(roles.train)
+    assert min(len(roles.mined), len(roles.sealed)) >= 2000 / 3
+
+
 def test_a_group_that_spans_splits_or_stored_roles_takes_the_least_guarded():
     photos = [
         photo("a", split="train", group="wall"),
