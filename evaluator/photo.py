@@ -1,5 +1,6 @@
 """A labelled photo."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -81,6 +82,13 @@ class Photo:
             )
             for structure, surface in self.box_tags or [(UNKNOWN, UNKNOWN)]
         }
+
+    def closest_piece(self, box: Sequence[float]) -> Piece | None:
+        """The narrowest that holds the box."""
+        holding = (
+            each for each in self.pieces if np.all(np.subtract(box, each.window) * [1, 1, -1, -1] >= 0)
+        )
+        return min(holding, key=lambda each: each.window[2] - each.window[0], default=None)
 
     def given_tag(self, kind: str) -> str | None:
         """The one that a person gave the photo, or all its boxes."""

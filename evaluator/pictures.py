@@ -54,10 +54,9 @@ def cut(picture: Image.Image, shown: Window, wanted: Window, long_side_px: float
 def view(photo: Photo, long_side_px: int, window: Window | None = None) -> Image.Image:
     """From the closest small copy that holds the window, if there is one."""
     left, top, right, bottom = window = window or photo.whole
-    for piece in sorted(photo.pieces, key=lambda each: each.window[2] - each.window[0]):
-        if np.all(np.subtract(window, piece.window) * [1, 1, -1, -1] >= 0):
-            with opened(piece.path) as picture:
-                return cut(picture, piece.window, window, long_side_px)
+    if piece := photo.closest_piece(window):
+        with opened(piece.path) as picture:
+            return cut(picture, piece.window, window, long_side_px)
     zoom = photo.long_side / max(right - left, bottom - top)
     return cut(decoded(photo, long_side_px * zoom), photo.whole, window, long_side_px)
 

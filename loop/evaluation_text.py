@@ -8,7 +8,7 @@ from rich.table import Column, Table
 from evaluator.mining.bootstrap import FEWEST_GROUPS
 from evaluator.mining.comparison import Gain
 from evaluator.mining.faults import FAULTS
-from evaluator.mining.scores import Evaluation, Score
+from evaluator.mining.scores import Evaluation
 from evaluator.mining.wording import with_interval
 
 _MOST_ROWS = 20
@@ -27,7 +27,7 @@ def failure_text(evaluation: Evaluation) -> Group:
         table("slice", "photos", "cracks", "AP50", "AP50 to recover"),
     )
     for each in (evaluation, *slices[:_MOST_ROWS]):
-        figures = (_figure(each, name, ".2f") for name in ("ap50", "recoverable_ap50"))
+        figures = (each.text(name, ".2f") for name in ("ap50", "recoverable_ap50"))
         rows.add_row(each.name, str(each.images), str(each.boxes), *figures)
     legend = (
         f"95% intervals are in brackets; a slice of under {FEWEST_GROUPS} groups has none and steers nothing."
@@ -43,7 +43,7 @@ def failure_text(evaluation: Evaluation) -> Group:
 
 def evaluation_text(evaluation: Evaluation, gain: Gain | None) -> Iterator[RenderableType]:
     names = {"AP50": "ap50", "AP50-95": "ap50_95", "Many-to-Many AP": "m2m_ap"}
-    yield from (f"{label}: {_figure(evaluation, name)}" for label, name in names.items())
+    yield from (f"{label}: {evaluation.text(name)}" for label, name in names.items())
     yield from ("", failure_text(evaluation), "")
     errors = table(f"errors at confidence {evaluation.confidence:.2f}", "count", "AP50 to recover")
     for fault in FAULTS:
@@ -51,10 +51,10 @@ def evaluation_text(evaluation: Evaluation, gain: Gain | None) -> Iterator[Rende
         counted = with_interval(count, evaluation.intervals.get(fault.key), ".0f")
         errors.add_row(fault.words, counted, with_interval(recoverable.ap50, recoverable.interval))
     yield from (errors, "")
-    yield f"Cracked photos flagged: {_figure(evaluation, 'photo_recall', '.0%')}"
-    alarms = _figure(evaluation, "false_alarms_per_undamaged_photo", ".2f")
+    yield f"Cracked photos flagged: {evaluation.text('photo_recall', '.0%')}"
+    alarms = evaluation.text("false_alarms_per_undamaged_photo", ".2f")
     yield f"False alarms per undamaged photo: {alarms}"
-    yield f"Photos to look at, to find 95% of the cracked ones: {_figure(evaluation, 'review_share', '.0%')}"
+    yield f"Photos to look at, to find 95% of the cracked ones: {evaluation.text('review_share', '.0%')}"
     if suspects := evaluation.possibly_missing_labels[:_MOST_SUSPECTS]:
         listed = ", ".join(f"{each.image} ({each.score:.2f})" for each in suspects)
         yield f"Possibly missing labels, the surest: {listed}"
@@ -69,7 +69,3 @@ def _gain_table(gain: Gain) -> Table:
             each.name, with_interval(each.ap50, each.interval, "+.3f"), str(each.gained), str(each.lost)
         )
     return rows
-
-
-def _figure(score: Score, name: str, form: str = ".3f") -> str:
-    return with_interval(getattr(score, name), score.intervals.get(name), form)

@@ -68,12 +68,10 @@ def _pages(tally: Tally, evaluation: Evaluation) -> Iterator[_Page]:
         title = f"{fault.words.capitalize()}: {evaluation.errors[fault.key]}; AP50 to recover "
         title += with_interval(recoverable.ap50, recoverable.interval)
         yield _Page(f"{fault.key}.jpg", title, cases.worst(whole, TILES, fault))
-    title = f"Cracked photos that are not flagged; recall per photo {_figure(evaluation, 'photo_recall')}"
-    title += f", share to look at {_figure(evaluation, 'review_share')}"
+    title = f"Cracked photos that are not flagged; recall per photo {evaluation.text('photo_recall')}"
+    title += f", share to look at {evaluation.text('review_share')}"
     yield _Page("overlooked.jpg", title, cases.overlooked(whole, TILES))
-    title = (
-        f"False alarms on undamaged photos: {_figure(evaluation, 'false_alarms_per_undamaged_photo')} a photo"
-    )
+    title = f"False alarms on undamaged photos: {evaluation.text('false_alarms_per_undamaged_photo')} a photo"
     yield _Page("undamaged.jpg", title, cases.of_detections(tally, Screening(whole).alarms[:TILES]))
     yield _Page(
         "possibly_missing_labels.jpg",
@@ -86,15 +84,11 @@ def _pages(tally: Tally, evaluation: Evaluation) -> Iterator[_Page]:
 
 def _slice_pages(tally: Tally, score: Score, stem: str) -> Iterator[_Page]:
     part, name = tally.slice(score.key), score.name if score.kind == "all" else f"{score.name} ({score.kind})"
-    title = f"{name}: AP50 {_figure(score, 'ap50')}; to recover {_figure(score, 'recoverable_ap50')}"
+    title = f"{name}: AP50 {score.text('ap50')}; to recover {score.text('recoverable_ap50')}"
     yield _Page(f"{stem}.jpg", title, cases.worst(part, TILES))
     if finding := score.finding:
         title = f"{name}: {finding.sentence} ({finding.limits})"
         yield _Page(f"{stem}_finding.jpg", title, cases.worst(part, TILES, finding=finding))
-
-
-def _figure(score: Score, name: str) -> str:
-    return with_interval(getattr(score, name), score.intervals.get(name))
 
 
 def _view(tally: Tally, case: Case) -> tuple[int, Window]:
@@ -107,10 +101,8 @@ def _around(photo: Photo, box: Sequence[float]) -> Window:
     if photo.long_side <= max(_CLOSE_UP_PX, 2 * side):
         return photo.whole
     # Within the closest copy that holds the box, so that the photo is not decoded again.
-    holding = [
-        each.window for each in photo.pieces if np.all(np.subtract(box, each.window) * [1, 1, -1, -1] >= 0)
-    ]
-    low, high = np.reshape(min(holding, key=lambda each: each[2] - each[0], default=photo.whole), (2, 2))
+    piece = photo.closest_piece(box)
+    low, high = np.reshape(piece.window if piece else photo.whole, (2, 2))
     sides = np.minimum(side, np.minimum(size, high - low)).astype(int)
     left, top = np.clip((near + far - sides) / 2, low, high - sides).astype(int).tolist()
     return left, top, left + int(sides[0]), top + int(sides[1])

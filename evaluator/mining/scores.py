@@ -6,6 +6,7 @@ from evaluator.mining.bootstrap import FEWEST_GROUPS, Interval
 from evaluator.mining.findings import Finding
 from evaluator.mining.suspects import Suspect
 from evaluator.mining.tally import SliceKey
+from evaluator.mining.wording import with_interval
 from evaluator.vocabulary import KINDS
 
 
@@ -58,6 +59,9 @@ class Score(Counted):
     finding: Finding | None
     precision: tuple[float, ...]  # at IoU 0.5, for recall 0, 0.01, ... 1
     m2m_precision: tuple[float, ...]
+
+    def text(self, figure: str, form: str = ".3f") -> str:
+        return with_interval(getattr(self, figure), self.intervals.get(figure), form)
 
 
 class Recoverable(BaseModel):
