@@ -1,6 +1,6 @@
 """Trains on a dataset's train role with crackloop and with stock `YOLO(...).train()`, one after the other.
 
-Both get the same staged pictures, start, steps and recipe. Times are whole processes, start-up included.
+Both get the same staged pictures, start, steps and learning rate. Times include start-up.
 
     python benchmarks/training.py DATA [--size 224] [--epochs 5] [--seed 0]
 """
@@ -57,7 +57,8 @@ def train_stock(job: Train, epochs: int, folder: Path) -> Path:
 
 def train_ours(job: Train, epochs: int, folder: Path, threads: int) -> Path:
     with open_detector(folder / "log", "cpu", threads) as detector:
-        detector.train(job, "crackloop")
+        job.out.unlink(missing_ok=True)
+        detector.train([job], "crackloop")
     return job.out
 
 
@@ -76,6 +77,7 @@ def main(data: Path, size: int, epochs: int, seed: int, folder: Path) -> None:
         real_share=1,
         real_finish=0,
         learning_rate=0.002,
+        mosaic=0.5,
         size_px=size,
         seed=seed,
     )

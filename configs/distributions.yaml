@@ -3,6 +3,7 @@ plaster:
   <<: &common
     weight: 1
     probability: [0.2, 0.6]
+    unevenness: [0.2, 0.7]
     clutter: [0.1, 0.2]
     motion_px: [0, 1]
     exposure: [0.6, 1.3]

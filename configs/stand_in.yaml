@@ -7,6 +7,7 @@ plaster: &survey
   roughness_low_mm: [40, 80]
   roughness_high_mm: [3, 7]
   thickness_mm: [9, 18]
+  unevenness: 0.25
   depth_mm: [8, 30]
   branches_per_m: 0
   map_pattern: 0

@@ -1,7 +1,7 @@
 """A labelled photo."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -39,6 +39,7 @@ class Photo:
     width: int
     height: int
     boxes: Boxes
+    labelled: Boxes | None = field(default=None, kw_only=True)  # before they were expanded
     upright: bool = True  # whether the labels were drawn after EXIF rotation
     structure: str = UNKNOWN
     surface: str = UNKNOWN
@@ -99,4 +100,6 @@ class Photo:
         return kind in self.proposed or {each[KINDS.index(kind)] for each in self.own_tags} == {UNKNOWN}
 
     def expanded(self, pixels: float) -> "Photo":
-        return replace(self, boxes=grown(self.boxes, pixels, self.width, self.height))
+        """From the boxes as labelled, whatever expansion it had."""
+        labelled = self.boxes if self.labelled is None else self.labelled
+        return replace(self, boxes=grown(labelled, pixels, self.width, self.height), labelled=labelled)

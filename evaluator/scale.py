@@ -70,4 +70,6 @@ def tile(photo: Photo, window: Window) -> Photo | None:
     kept = inside[enough & (areas(inside) > 0)]
     if areas(inside).any() and not len(kept):
         return None
-    return replace(photo, width=right - left, height=bottom - top, boxes=kept - [left, top, left, top])
+    return replace(
+        photo, width=right - left, height=bottom - top, boxes=kept - [left, top, left, top], labelled=None
+    )

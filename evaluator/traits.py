@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from evaluator.boxes import Floats
+from evaluator.dark_lines import dark_line
 from evaluator.photo import Photo
 from evaluator.scale import Scale
 
@@ -36,44 +35,17 @@ TRAITS = {
     ),
     "light": Trait("brightness around it", "{} in the dark", "{} in bright light"),
 }
-_WIDEST = 0.08  # of the frame: a wider dark patch is taken for shade
 
 
 def measure(photo: Photo, picture: Image.Image, scale: Scale) -> Floats:
     """(boxes, TRAITS). The picture shows the whole photo, at any size."""
     zoom, factor, frame_px = picture.width / photo.width, scale.factor(photo), scale.frame_px(photo)
-    reach, rows = max(3, round(_WIDEST * frame_px * zoom / 2)), []
+    rows = []
     for box in photo.boxes:
-        near, far = np.floor(box[:2] * zoom).astype(int), np.ceil(box[2:] * zoom).astype(int)
-        far = np.minimum(far, picture.size)
-        near = np.minimum(near, far - 1)
-        start, stop = np.maximum(near - reach, 0), np.minimum(far + reach, picture.size)
-        inner = tuple(slice(*ends) for ends in zip((near - start)[::-1], (far - start)[::-1], strict=True))
-        width, contrast, light = _dark_line(
-            np.asarray(picture.crop((*start, *stop)).convert("L")), inner, reach
-        )
+        line = dark_line(picture, box * zoom, frame_px * zoom)
         # Length and direction are the box's: the label is surer than the pixels of a faint crack.
         across, down = box[2:] - box[:2]
         angle, share = np.degrees(np.arctan2(down, across)), 100 * across * down / frame_px**2
-        length = np.hypot(across, down) * factor
-        rows.append([width / zoom * factor, length, angle, min(angle, 90 - angle), contrast, share, light])
+        width, length = line.width_px / zoom * factor, np.hypot(across, down) * factor
+        rows.append([width, length, angle, min(angle, 90 - angle), line.contrast, share, line.light])
     return np.array(rows, float).reshape(-1, len(TRAITS))
-
-
-def _dark_line(grey: NDArray[np.uint8], inner: tuple[slice, ...], reach: int) -> tuple[float, float, float]:
-    """Width at half depth, contrast and the brightness of the wall, for the dark line in the box."""
-    smooth = cv2.GaussianBlur(grey, (3, 3), 0.5)
-    wall = cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, np.ones((2 * reach + 1,) * 2, np.uint8))[inner]
-    depth = (wall - smooth[inner]) / np.maximum(wall, 16).astype(np.float32)
-    length, light = max(depth.shape), float(np.median(wall)) / 255
-    # A crack that spans its box has at least `length` pixels. Grain alone gives the floor.
-    floor, peak = np.median(depth), np.partition(depth.ravel(), -length)[-length:].mean()
-    floor = min(floor, peak / 3)
-    dark = (depth > (peak + floor) / 2).view(np.uint8)
-    count, parts, sizes, _ = cv2.connectedComponentsWithStats(dark)
-    if count < 2:
-        return 0, 0, light
-    spans = np.append(0, sizes[1:, 2:4].max(axis=1))
-    line = (spans >= spans.max() / 3)[parts]
-    inwards = cv2.distanceTransform(np.pad(line, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    return max(1, 4 * float(inwards[line].mean()) - 2), float(depth[line].mean() - floor), light

@@ -53,7 +53,12 @@ class BatchFolder:
     def read_request(self) -> Request:
         if not self.request.is_file():
             raise RequestError(f"{self.root}: not a batch, for it has no {self.request.name}")
-        return Request.model_validate_json(self.request.read_bytes())
+        request = Request.model_validate_json(self.request.read_bytes())
+        # A relative path starts at the batch, so that the two can be moved together.
+        textures = [
+            each.model_copy(update={"colour": self.root / each.colour}) for each in request.photo_textures
+        ]
+        return request.model_copy(update={"photo_textures": tuple(textures)})
 
     def records(self) -> Iterator[dict[str, Any]]:
         return (json.loads(path.read_bytes()) for path in sorted(self.root.glob("frames/*.json")))

@@ -50,11 +50,12 @@ class Distribution(BaseModel):
     roughness_low_mm: Annotated[Range, Parameter("mm", 0, 200, "slow wander from the line (RMS)", "crack")]
     roughness_high_mm: Annotated[Range, Parameter("mm", 0, 20, "fine zigzag about that path (RMS)", "crack")]
     thickness_mm: Annotated[Range, Parameter("mm", 0.3, 100, "width of the crack, before it tapers", "crack")]
+    unevenness: Annotated[Range, Parameter("", 0, 1, "how much the width swells and pinches", "crack")]
     depth_mm: Annotated[Range, Parameter("mm", 0.5, 140, "depth of the cut", "crack")]
     branches_per_m: Annotated[Range, Parameter("/m", 0, 10, "side cracks along the path", "crack")]
     map_pattern: Annotated[Range, Parameter("", 0, 1, "chance of a net of fine cracks around it", "crack")]
     spalls_per_m: Annotated[Range, Parameter("/m", 0, 10, "patches of lost surface along the path", "crack")]
-    distance_m: Annotated[Range, Parameter("m", 0.2, 100, "from the camera to the crack", "flight")]
+    distance_m: Annotated[Range, Parameter("m", 0.1, 100, "from the camera to the crack", "flight")]
     weathering: Annotated[Range, Parameter("", 0, 1, "strength of stains, grain and pores", "flight")]
     clutter: Annotated[
         Range, Parameter("", 0, 1, "chance each of a cable, a joint and twig shadows", "flight")

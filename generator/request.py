@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, PositiveFloat
 
 from generator.errors import RequestError
 from generator.flights.camera import CameraName
@@ -46,6 +46,7 @@ class Request(Record):
     zoom: float = Field(1, ge=1)  # above 1, a frame is a square tile of the camera's picture
     settings: Settings = Settings()
     photo_textures: tuple[PhotoTexture, ...] = ()
+    scene_weights: dict[Surface, tuple[PositiveFloat, ...]] = Field(default_factory=dict)  # equal if lacking
 
 
 @dataclass(frozen=True)

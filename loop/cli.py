@@ -44,7 +44,41 @@ def run(
         stored = manifest.config if (manifest := folder.stored()) else None
         options: dict[str, object] = {"data": data, "tuner": tuner, "iterations": iterations, "seed": seed}
         options["render"] = textures and {"textures": textures}
-        running.run(build_config(stored, preset, config, options, settings or ()), folder)
+        with running.opened(build_config(stored, preset, config, options, settings or ()), folder) as shop:
+            running.run(shop)
+
+
+@app.command()
+def compare(
+    out: Annotated[Path, Option(metavar="DIR", help="A comparison that is already there goes on.")],
+    config: ConfigFile = None,
+    data: Data = None,
+    preset: Preset = None,
+    only: Annotated[
+        list[str] | None,
+        Option(help="loop, untuned, control, synthetic, architectures or expansions; repeatable."),
+    ] = None,
+    seeds: Annotated[int | None, Option(min=1, help="Runs of each loop. Default: 3.")] = None,
+    steps: Annotated[int | None, Option(min=1, help="Of each training outside a loop.")] = None,
+    model: Annotated[list[str] | None, Option(help="In place of YOLOv8, v9 and v10; repeatable.")] = None,
+    search: Annotated[
+        int | None, Option(min=1, help="Trainings of each architecture, for optuna to tune its settings.")
+    ] = None,
+    textures: Textures = None,
+    settings: Settings = None,
+) -> None:
+    """Run the paper's experiments on your photos, and tabulate them."""
+    with exit_status():
+        from loop.comparing import comparison
+        from loop.comparing.plan import ComparisonFolder, planned
+        from loop.config_layers import build_config
+
+        stored = (folder := ComparisonFolder(out)).stored()
+        options: dict[str, object] = {"data": data, "render": textures and {"textures": textures}}
+        built = build_config(stored.config if stored else None, preset, config, options, settings or ())
+        plan = planned(stored, built, only, model, seeds=seeds, steps=steps, search_trials=search)
+        comparison.compare(plan, folder)
+        print(folder.table.read_text(encoding="utf-8"))
 
 
 @app.command()

@@ -45,6 +45,7 @@ class TrainConfig(_Section):
     warm_start: bool = True
     batch: int = Field(16, ge=2)
     learning_rate: float = Field(0.002, gt=0, le=1)
+    mosaic: Share = 0.5
     real_share: Share = 0.5
     real_finish: Share = 0.25
 
@@ -63,8 +64,15 @@ class BatchConfig(_Section):
     distributions: Distributions
 
 
+class FitConfig(_Section):
+    rounds: int = Field(3, ge=0, le=20)
+    frames: int = Field(64, ge=16, le=10_000)
+    textures: bool = True
+
+
 class SearchConfig(_Section):
-    trials: int = Field(6, ge=2)
+    trials: int = Field(8, ge=3)
+    real_share_spread: float = Field(0.15, ge=0, le=0.5)
     frames: Frames = 96
     steps: PositiveInt = 40
 
@@ -88,6 +96,7 @@ class Config(_Section):
     mlruns: AbsolutePath = Path("mlruns")
     train: TrainConfig = TrainConfig()
     render: RenderConfig = RenderConfig()
+    fit: FitConfig = FitConfig()
     search: SearchConfig = SearchConfig()
     distributions: Distributions
 

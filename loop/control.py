@@ -1,10 +1,13 @@
-"""The control, and the verdict on the champion against it."""
+"""The control, the verdict on the champion against it, and the model that is handed over."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from loop.records import Arm, Iteration, Verdict
+from loop.detector.jobs import Train
+from loop.lineage import champion_of, lineage
+from loop.records import Arm, Handover, Iteration, Summary, Training, Verdict
 from loop.run_folder import ModelFolder, Role
+from loop.stages import load
 from loop.workshop import Workshop
 
 
@@ -15,30 +18,55 @@ class Arms:
     steps: int
 
 
-def lineage(history: Sequence[Iteration]) -> list[Iteration]:
-    """The trainings that made the champion, first to last."""
-    line = [next(each for each in reversed(history) if each.accepted)]
-    while (parent := line[0].training.parent) is not None:
-        line.insert(0, history[parent])
-    return line
+def control_job(shop: Workshop, history: Sequence[Iteration], index: int, training: Training) -> Train:
+    """Repeats a challenger's training, with the same steps and seed, on real photos alone."""
+    start = shop.folder.start if training.parent is None else shop.folder.control(training.parent)
+    _take_from_twin(shop, history, index, training)
+    return shop.job(shop.folder.control(index), start, training.model_copy(update={"batches": ()}))
+
+
+def _take_from_twin(shop: Workshop, history: Sequence[Iteration], index: int, training: Training) -> None:
+    if not shop.twin:
+        return
+    theirs = lineage(load(shop.twin.summary, Summary).iterations, index)
+    ours = [*(each.training for each in lineage(history, training.parent)), training]
+    same = [(each.training.steps, each.training.seed) for each in theirs] == [
+        (each.steps, each.seed) for each in ours
+    ]
+    if same:
+        shop.folder.take(shop.twin, shop.twin.control(index).root)
 
 
 def train_control(shop: Workshop, history: Sequence[Iteration]) -> Arms:
-    """Repeats the champion's trainings, with the same steps and seeds, on real photos alone."""
-    line, control = lineage(history), shop.folder.start
-    for each in line:
-        start = control
-        control = (
-            shop.folder.control(each.index) if each.training.batches else shop.folder.iteration(each.index)
-        )
-        real_only = each.training.model_copy(update={"batches": ()})
-        shop.train(control, start, real_only, f"Control for iteration {each.index}: training")
-    return Arms(shop.folder.iteration(line[-1].index), control, sum(each.training.steps for each in line))
+    champion = champion_of(history)
+    if index := champion.index:
+        job = control_job(shop, history, index, champion.training)
+        shop.detector.train([job], f"Control for iteration {index}: training")
+    steps = sum(each.training.steps for each in lineage(history, index))
+    return Arms(shop.folder.iteration(index), shop.folder.control(index), steps)
+
+
+def best_real_only(shop: Workshop, history: Sequence[Iteration]) -> int:
+    """The iteration with the best control, so that real photos alone get as many tries as the loop."""
+    trained = [each.index for each in history if shop.folder.control(each.index).weights.exists()]
+    return max(trained, key=lambda index: shop.assessor.ap50(shop.folder.control(index), "mined"))
+
+
+def handover(shop: Workshop, history: Sequence[Iteration]) -> Handover:
+    champion, real_only = champion_of(history), shop.folder.control(best_real_only(shop, history))
+    helped = champion.index > 0 and champion.mined_ap50 > shop.assessor.ap50(real_only, "mined")
+    model = shop.folder.iteration(champion.index) if helped else real_only
+    return Handover(
+        weights=shop.folder.relative(model.weights),
+        real_only=not helped,
+        mined_ap50=shop.assessor.ap50(model, "mined"),
+        sealed_ap50=shop.assessor.tally(model, "sealed").ap50 if shop.config.score_sealed else None,
+    )
 
 
 def verdict(shop: Workshop, arms: Arms, role: Role) -> Verdict:
     def arm(model: ModelFolder) -> Arm:
-        score, relative = shop.score(model, role), shop.folder.relative
+        score, relative = shop.assessor.score(model, role), shop.folder.relative
         return Arm(
             ap50=score.ap50,
             ap50_95=score.ap50_95,
@@ -49,5 +77,5 @@ def verdict(shop: Workshop, arms: Arms, role: Role) -> Verdict:
             evaluation=relative(model.evaluation(role)),
         )
 
-    gain = shop.gain(arms.champion, arms.control, role)
+    gain = shop.assessor.gain(arms.champion, arms.control, role)
     return Verdict(champion=arm(arms.champion), control=arm(arms.control), gain=gain)

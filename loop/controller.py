@@ -1,71 +1,65 @@
 """The loop: train, mine the failures, tune, render, train again."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
-from generator.parameters import Distributions
+from loop.control import control_job
+from loop.judging import judge
+from loop.lineage import champion_of, latest_kept
 from loop.records import Decision, Iteration
 from loop.stages import once
-from loop.tuners.choice import TUNERS
-from loop.tuners.contract import Round
-from loop.workshop import Purpose, Workshop
+from loop.tuning import tune
+from loop.workshop import Workshop
 
 
 def iterate(shop: Workshop) -> Iterator[tuple[Iteration, Decision]]:
     """Yields every iteration from 0 on, whether it is new or was stored by an earlier process."""
-    champion: Iteration | None = None
-    decision = Decision(tuner="none", distributions=shop.stock.starting(shop.config.distributions))
+    history: list[Iteration] = []
     for index in range(shop.config.iterations + 1):
         model = shop.folder.iteration(index)
-        if champion:
-            decision = once(
-                model.decision, Decision, partial(_tune, shop, index, champion, decision.distributions)
-            )
-        iteration = once(model.record, Iteration, partial(_challenge, shop, index, champion, decision))
-        if iteration.accepted:
-            champion = iteration
-        yield iteration, decision
+        decision = once(model.decision, Decision, partial(tune, shop, history))
+        stage = partial(_challenge, shop, history, decision) if history else partial(_begin, shop, decision)
+        history.append(once(model.record, Iteration, stage))
+        yield history[-1], decision
 
 
-def _tune(shop: Workshop, index: int, champion: Iteration, distributions: Distributions) -> Decision:
-    model, config = shop.folder.iteration(champion.index), shop.config
-    current = Round(
-        index=index,
-        failures=shop.score(model, "mined"),
-        failure_pictures=model.failures / "index.html",
-        distributions=distributions,
-        probe=partial(shop.probe, index, champion.index),
-        trials=config.search.trials,
-        seed=shop.seed(index, Purpose.SEARCH),
-        caveat=config.caveat,
+def _begin(shop: Workshop, decision: Decision) -> Iteration:
+    model, training = shop.folder.iteration(0), shop.plan(0, None, (), decision)
+    shop.detector.train([shop.job(model, shop.folder.start, training)], "Iteration 0: training")
+    ap50 = shop.inspect(model)
+    return Iteration(
+        index=0, accepted=True, kept=True, mined_ap50=ap50, champion_ap50=ap50, training=training
     )
-    return Decision(tuner=config.tuner, distributions=TUNERS[config.tuner](current))
 
 
-def _challenge(shop: Workshop, index: int, champion: Iteration | None, decision: Decision) -> Iteration:
-    parent, batches = None, tuple[int, ...]()
-    if champion:
-        shop.render(index, decision.distributions)
-        parent = champion.index if shop.config.train.warm_start else None
-        batches = (*champion.training.batches, index)
-    model, training = shop.folder.iteration(index), shop.plan(index, parent, batches)
-    start = shop.folder.start if parent is None else shop.folder.iteration(parent)
-    shop.train(model, start, training, f"Iteration {index}: training")
-    ap50 = shop.score(model, "mined").ap50 or 0
-    best = champion.mined_ap50 if champion else -1
-    vetoes = _vetoes(shop, index, champion.index) if champion and ap50 > best else ()
-    accepted = ap50 > best and not vetoes
+def _challenge(shop: Workshop, history: Sequence[Iteration], decision: Decision) -> Iteration:
+    index, champion, base, warm = (
+        len(history),
+        champion_of(history),
+        latest_kept(history),
+        shop.config.train.warm_start,
+    )
+    model, control, holder = (
+        shop.folder.iteration(index),
+        shop.folder.control(index),
+        shop.folder.iteration(champion.index),
+    )
+    shop.render(index, decision)
+    training = shop.plan(index, base.index if warm else None, (*base.training.batches, index), decision)
+    jobs = [shop.job(model, shop.folder.iteration(base.index) if warm else shop.folder.start, training)]
+    # From a cold start no training builds on another, so only the last champion needs a control.
+    jobs += [control_job(shop, history, index, training)] if warm else []
+    shop.detector.train(jobs, f"Iteration {index}: training")
+    ap50, gain = shop.inspect(model), partial(shop.assessor.gain, model)
+    on_mined, on_judging = gain(holder, "mined"), gain(holder, "judging")
+    assert on_mined and on_judging  # a run is refused if its mined photos have no crack
+    judgement = judge(ap50, on_mined, on_judging, gain(control, "mined") if warm else None)
     return Iteration(
         index=index,
-        accepted=accepted,
+        **vars(judgement),
         mined_ap50=ap50,
-        champion_ap50=ap50 if accepted else best,
-        vetoed_by=vetoes,
+        champion_ap50=ap50 if judgement.accepted else champion.mined_ap50,
+        control_ap50=shop.assessor.ap50(control, "mined") if warm else None,
+        judged_gain=on_judging.ap50,
         training=training,
     )
-
-
-def _vetoes(shop: Workshop, challenger: int, champion: int) -> tuple[str, ...]:
-    """A slice of few groups has no interval, so it is never clearly worse."""
-    gain = shop.gain(shop.folder.iteration(challenger), shop.folder.iteration(champion), "mined")
-    return tuple(each.name for each in (gain.slices if gain else ()) if each.is_clearly_worse)

@@ -5,6 +5,10 @@ class UsageError(Exception):
     """A config, a folder or a model that cannot be used."""
 
 
+class UnreachableModel(UsageError):
+    """Pretrained weights could not be downloaded."""
+
+
 class DetectorError(Exception):
     """Training or prediction failed."""
 

@@ -1,11 +1,12 @@
 """What a run stores about itself."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
 from evaluator.mining.comparison import Gain
 from generator.parameters import Distributions, Surface
+from generator.surfaces.photos import PhotoTexture
 from loop.config import Config, TunerName
 
 FORMAT = 1
@@ -27,14 +28,50 @@ class Start(Record):
     pretrained: bool
 
 
-class Trial(Record):
+class Look(Record):
+    """The median crack of some pictures. Lengths are in percent of the frame's long side."""
+
+    width_pct: float
+    length_pct: float
+    margin_pct: float
+    contrast: float
+    tangle: float
+    light: float
+    per_picture: float  # the mean number of boxes in a cracked one
+
+
+class Fit(Record):
     distributions: Distributions
+    photos: dict[Surface, Look]
+    rendered: list[dict[Surface, Look]]  # each round's, before it moved the distributions
+    textures: list[PhotoTexture] = []  # named within the run's folder of textures
+
+
+class Mix(Record):
+    """All that a tuner decides."""
+
+    distributions: Distributions
+    scene_weights: dict[Surface, dict[str, float]]  # by the names in render.scenes
+    undamaged_share: float
+    real_share: float
+
+    def even(self) -> Self:
+        """With as many frames for each surface that is on."""
+        even = {
+            name: each.changed({"weight": float(each.weight > 0)})
+            for name, each in self.distributions.items()
+        }
+        return self.model_copy(update={"distributions": even})
+
+
+class Trial(Record):
+    mix: Mix
+    confirming: bool  # measured with other random draws than the rest of its round
     ap50: dict[Surface, float]
 
 
-class Decision(Record):
+class Decision(Mix):
     tuner: TunerName
-    distributions: Distributions
 
 
 class Training(Record):
@@ -44,14 +81,18 @@ class Training(Record):
     batches: tuple[int, ...]  # the iterations whose rendered batches it takes
     steps: int
     seed: int
+    real_share: float
 
 
 class Iteration(Record):
     index: int
-    accepted: bool
+    accepted: bool  # it became the champion
+    kept: bool  # it did no harm, so its batch stays and the next challenger builds on it
     mined_ap50: float
     champion_ap50: float  # after this iteration
-    vetoed_by: tuple[str, ...]  # slices on which it is clearly worse, though it is better overall
+    control_ap50: float | None = None  # of the same trainings on real photos alone
+    judged_gain: float | None = None  # over the champion before it, on the groups that did not tune it
+    vetoed_by: tuple[str, ...] = ()  # slices on which it is clearly worse than that champion
     training: Training
 
 
@@ -71,6 +112,15 @@ class Verdict(Record):
     gain: Gain | None
 
 
+class Handover(Record):
+    """The model to use, chosen on the mined photos."""
+
+    weights: str
+    real_only: bool
+    mined_ap50: float
+    sealed_ap50: float | None
+
+
 class Summary(Record):
     format: int = FORMAT
     status: Status = "running"
@@ -80,3 +130,4 @@ class Summary(Record):
     iterations: tuple[Iteration, ...] = ()
     mined: Verdict | None = None
     sealed: Verdict | None = None
+    handover: Handover | None = None

@@ -1,16 +1,21 @@
 """From a config to rendered batches, with a progress bar."""
 
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
+from threading import Event
 
 from generator.batch import render_batch
-from generator.parameters import Distributions, built_in_distributions
+from generator.parameters import Distributions, Surface, built_in_distributions
 from generator.request import Request, Settings, renderable
 from generator.scenes.files import is_seeded, load_scenes
 from generator.scenes.scene import Scene
 from generator.surfaces.photos import PhotoTexture, find_textures
 from loop import terminal
 from loop.config import RenderConfig
-from loop.records import Record
+from loop.records import Mix, Record
 
 
 class Stock(Record):
@@ -19,6 +24,7 @@ class Stock(Record):
     families: tuple[str, ...]  # each batch draws new members
     scenes: tuple[Scene, ...]
     photo_textures: tuple[PhotoTexture, ...]
+    own_textures: tuple[PhotoTexture, ...] = ()  # they lie in the run, and move with it
     settings: Settings
     zoom: float = 1  # a frame is one tile of a photo that is this many tiles long
 
@@ -37,7 +43,29 @@ class Stock(Record):
 
     def scenes_for(self, seed: int) -> tuple[Scene, ...]:
         """The same surfaces can crack for any seed."""
-        return load_scenes(self.families, seed) + self.scenes
+        return tuple(scene for _, scene in self._sourced(seed))
+
+    def sources_on(self, surface: Surface) -> list[str]:
+        return list(dict.fromkeys(name for name, scene in self._sourced(0) if scene.lines_on(surface)))
+
+    def _sourced(self, seed: int) -> list[tuple[str, Scene]]:
+        """Each scene, after the name in the config that it comes from."""
+        drawn = [(name, scene) for name in self.families for scene in load_scenes([name], seed)]
+        return drawn + [(scene.name, scene) for scene in self.scenes]
+
+    def with_textures(self, textures: Sequence[PhotoTexture], folder: Path) -> "Stock":
+        """However many they are, together they are chosen as often as those that the user gave."""
+        given, cut = (Counter(each.surface for each in some) for some in (self.photo_textures, textures))
+        own = tuple(
+            each.model_copy(
+                update={
+                    "colour": folder / each.colour,
+                    "weight": (given[each.surface] or 1) / cut[each.surface],
+                }
+            )
+            for each in textures
+        )
+        return self.model_copy(update={"own_textures": own})
 
     def starting(self, distributions: Distributions) -> Distributions:
         """Built-in distances are for a whole frame, so for a tile the camera stands back. The user's stay."""
@@ -61,7 +89,43 @@ class Stock(Record):
             photo_textures=self.photo_textures,
         )
 
+    def request_for(self, mix: Mix, count: int, size_px: int, seed: int, out: Path) -> Request:
+        names = [name for name, _ in self._sourced(seed)]
+        own = [
+            each.model_copy(update={"colour": Path(os.path.relpath(each.colour, out))})
+            for each in self.own_textures
+        ]
+        changes = {
+            "settings": self.settings.model_copy(update={"undamaged_share": mix.undamaged_share}),
+            "photo_textures": (*self.photo_textures, *own),
+            "scene_weights": {
+                surface: tuple(weights.get(name, 1.0) for name in names)
+                for surface, weights in mix.scene_weights.items()
+            },
+        }
+        return self.request(mix.distributions, count, size_px, seed).model_copy(update=changes)
+
 
 def render(request: Request, out: Path, workers: int, title: str) -> None:
-    with terminal.progress(title, request.count) as advance:
-        render_batch(request, out, workers, advance)
+    render_all({out: request}, workers, title)
+
+
+def render_all(requests: Mapping[Path, Request], workers: int, title: str) -> None:
+    """Side by side, since each Blender process takes seconds to start."""
+    stop, each = Event(), max(1, workers // max(1, len(requests)))
+    with terminal.progress(title, sum(request.count for request in requests.values())) as advance:
+
+        def advance_or_stop(frames: int) -> None:
+            if stop.is_set():
+                raise InterruptedError
+            advance(frames)
+
+        with ThreadPoolExecutor(workers) as pool:
+            try:
+                for job in as_completed(
+                    pool.submit(render_batch, request, out, each, advance_or_stop)
+                    for out, request in requests.items()
+                ):
+                    job.result()
+            finally:
+                stop.set()

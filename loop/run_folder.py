@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from evaluator.errors import DataError
+from generator.files import whole_file
 from loop.config import Config
 from loop.config_layers import flat
 from loop.errors import UsageError
@@ -17,6 +18,7 @@ from loop.records import FORMAT, Manifest, Record
 from loop.stages import load, save
 
 Role = Literal["mined", "sealed"]
+Part = Literal[Role, "tuning", "judging"]  # the last two are the halves of the mined photos
 # A resumed run may change these: none of them makes a finished stage wrong.
 CHANGEABLE = ("iterations", "tuner", "score_sealed", "data", "labels.tables", "device", "cores", "mlruns")
 
@@ -46,19 +48,21 @@ class ModelFolder:
     def predictions(self, role: Role) -> Path:
         return self.root / f"{role}_predictions.json"
 
-    def evaluation(self, role: Role) -> Path:
-        return self.root / f"{role}_evaluation.json"
+    def evaluation(self, part: Part) -> Path:
+        return self.root / f"{part}_evaluation.json"
 
     def picture(self, name: str) -> Path:
         return self.root / f"{name}.png"
 
-    @property
-    def failures(self) -> Path:
-        """The pictures behind its figures on the mined photos."""
-        return self.root / "mined_failures"
+    def failures(self, part: Part) -> Path:
+        """The pictures behind its figures."""
+        return self.root / f"{part}_failures"
 
     def trial(self, number: int) -> Path:
         return self.root / "trials" / f"{number:02d}.json"
+
+    def trials(self) -> list[Path]:
+        return sorted(self.root.glob("trials/[0-9]*.json"), key=lambda path: int(path.stem))
 
 
 class _Versioned(Record):
@@ -66,7 +70,8 @@ class _Versioned(Record):
 
 
 class RunFolder:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, staged: Path | None = None) -> None:
+        """Runs on the same photos may share their `staged` copies."""
         self.root = root = root.expanduser().resolve()
         self.manifest, self.summary, self.roles = (
             root / "run.json",
@@ -74,15 +79,21 @@ class RunFolder:
             root / "roles.json",
         )
         self.log, self.detector_log = root / "run.log", root / "detector.log"
-        self.staged, self.survey, self.scenes = root / "staged", root / "survey", root / "scenes.json"
+        self.staged, self.survey, self.scenes = (
+            staged or root / "staged",
+            root / "survey",
+            root / "scenes.json",
+        )
         self.start = ModelFolder(root / "start")
+        self.fit, self.textures = root / "fit" / "fit.json", root / "fit" / "textures"
         self._lock = root / ".lock"
 
     def iteration(self, index: int) -> ModelFolder:
         return ModelFolder(self.root / "iterations" / f"{index:02d}")
 
     def control(self, index: int) -> ModelFolder:
-        return ModelFolder(self.root / "control" / f"{index:02d}")
+        """Iteration 0 has real photos alone, so it is its own control."""
+        return ModelFolder(self.root / "control" / f"{index:02d}") if index else self.iteration(0)
 
     def relative(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
@@ -111,7 +122,7 @@ class RunFolder:
                 yield
             except (DataError, UsageError):
                 if not self.manifest.exists() and self._is_unbegun():
-                    for made in (self.staged, self.survey):
+                    for made in (self.root / "staged", self.survey):
                         shutil.rmtree(made, ignore_errors=True)
                     for made in (self.log, self._lock):
                         made.unlink(missing_ok=True)
@@ -122,7 +133,7 @@ class RunFolder:
     def clear_for(self, config: Config) -> None:
         """While nothing is trained, a mistyped setting can still be mended."""
         if self.changes(config) or not self.manifest.exists():
-            for made in (self.start.root, self.survey):
+            for made in (self.start.root, self.survey, self.fit.parent, self.iteration(0).root):
                 shutil.rmtree(made, ignore_errors=True)
 
     def begin(self, config: Config) -> Manifest:
@@ -130,6 +141,18 @@ class RunFolder:
         manifest = Manifest(id=stored.id if stored else uuid.uuid4().hex, config=config)
         save(self.manifest, manifest)
         return manifest
+
+    def take_beginning(self, twin: "RunFolder") -> None:
+        """Copies what comes before the first tuning, from a run that differs in its tuner alone."""
+        for part in (twin.start.root, twin.fit.parent, twin.iteration(0).root):
+            self.take(twin, part)
+
+    def take(self, twin: "RunFolder", part: Path) -> None:
+        """Copies the files that it lacks of one of the twin's folders."""
+        for path in part.rglob("*"):
+            if path.is_file() and not (own := self.root / twin.relative(path)).exists():
+                with whole_file(own) as out:
+                    shutil.copyfile(path, out)
 
     def _is_unbegun(self) -> bool:
         """Empty, or left by a run that was stopped while it read its photos."""

@@ -6,18 +6,18 @@ from contextlib import contextmanager
 from generator.request import renderable
 from loop import terminal
 from loop.config import Config, usable_cores
-from loop.control import train_control, verdict
+from loop.control import handover, train_control, verdict
 from loop.controller import iterate
 from loop.destinations import require_outside
-from loop.detector.process import open_detector
+from loop.detector.process import LANES, open_detector
 from loop.errors import WaitingForReview
 from loop.evaluation_text import failure_text
-from loop.records import Iteration, Summary
+from loop.records import Manifest, Summary
 from loop.rendering import Stock
 from loop.run_folder import RunFolder
 from loop.stages import load, save
 from loop.stored_survey import run_survey
-from loop.tables import verdict_text, with_caveat
+from loop.tables import iteration_text, verdict_text, with_caveat
 from loop.tracking import Tracker
 from loop.workshop import Workshop
 
@@ -49,7 +49,9 @@ class _Views:
         self.update(status="finished")
 
 
-def run(config: Config, folder: RunFolder) -> Summary:
+@contextmanager
+def opened(config: Config, folder: RunFolder, twin: RunFolder | None = None) -> Iterator[Workshop]:
+    """Holds the run, with its photos staged and its settings stored."""
     for written in (folder.root, config.mlruns):
         require_outside(written, config)
     folder.changes(config)
@@ -58,22 +60,31 @@ def run(config: Config, folder: RunFolder) -> Summary:
     with (
         folder.locked(),
         terminal.logging_to(folder.log),
-        open_detector(folder.detector_log, config.device, usable_cores(config.cores)) as detector,
+        open_detector(folder.detector_log, config.device, usable_cores(config.cores), LANES) as detector,
     ):
         folder.clear_for(config)
         survey, roles = run_survey(config, folder)
         stock = stock.model_copy(update={"zoom": survey.scale.zoom(roles.train)})
-        manifest = folder.begin(config)
+        folder.begin(config)
         save(folder.scenes, stock)
         save(folder.roles, survey)
-        views = _Views(folder, Tracker(manifest, folder), config.caveat)
-        with views.recording_the_end():
-            _run_stages(Workshop(config, folder, roles, survey.scale, stock, detector), views)
-        return views.summary
+        if twin:
+            folder.take_beginning(twin)
+        yield Workshop(config, folder, roles, survey.scale, stock, detector, twin)
+
+
+def run(shop: Workshop) -> Summary:
+    views = _Views(
+        shop.folder, Tracker(load(shop.folder.manifest, Manifest), shop.folder), shop.config.caveat
+    )
+    with views.recording_the_end():
+        _run_stages(shop, views)
+    return views.summary
 
 
 def _run_stages(shop: Workshop, views: _Views) -> None:
-    config, roles, start = shop.config, shop.roles, shop.start()
+    config, roles = shop.config, shop.roles
+    start = shop.start(shop.folder.start, config.train.model, config.train.offline_model)
     views.update(start=start)
     terminal.say(
         f"{len(roles.train)} train, {len(roles.mined)} mined and {len(roles.sealed)} sealed images, as "
@@ -81,22 +92,18 @@ def _run_stages(shop: Workshop, views: _Views) -> None:
     )
     for iteration, decision in iterate(shop):
         views.update(iterations=(*views.summary.iterations, iteration))
-        views.tell(_outcome(iteration))
+        views.tell(iteration_text(iteration))
         views.tracker.log_iteration(iteration, decision)
     arms = train_control(shop, views.summary.iterations)
     views.tell("The champion on the mined images")
-    terminal.console.print(failure_text(shop.score(arms.champion, "mined")))
+    terminal.console.print(failure_text(shop.assessor.score(arms.champion, "mined")))
     for role in ("mined", "sealed") if config.score_sealed else ("mined",):
         result = verdict(shop, arms, role)
         views.update(**{role: result})
         views.tell(verdict_text(role, result))
-    terminal.say(f"Champion: {arms.champion.weights}")
-
-
-def _outcome(iteration: Iteration) -> str:
-    fate = f"not above the champion's {iteration.champion_ap50:.3f}"
-    if iteration.vetoed_by:
-        fate = f"not kept, for it is clearly worse on {'; '.join(iteration.vetoed_by)}"
-    elif iteration.accepted:
-        fate = "the new champion"
-    return f"Iteration {iteration.index}: mined AP50 {iteration.mined_ap50:.3f}, {fate}"
+    views.update(handover=(chosen := handover(shop, views.summary.iterations)))
+    if chosen.real_only and config.iterations:
+        terminal.say(
+            "The rendered images did not help: a model of real photos alone is best on the mined ones."
+        )
+    terminal.say(f"The model to use: {shop.folder.root / chosen.weights}")

@@ -88,7 +88,7 @@ class _Judge:
 
     def _predict(self, weights: Path) -> Predictions:
         copy, config = self._scratch / "weights.pt", self._config
-        scale = self._detector.prepare(str(weights.resolve()), 0, copy).scale
+        scale = self._detector.prepare(str(weights.resolve()), 0, copy)
         scale = scale if config.scale == "auto" else Scale(scale.size_px, config.tile_px)
         survey = self._surveys.get(scale) or self._survey(scale)
         return self._detector.predict(copy, _chosen(self._split, survey), scale.size_px)

@@ -4,7 +4,7 @@ from rich.table import Table
 
 from evaluator.mining.wording import figure
 from generator.parameters import PARAMETERS, Distributions, Value, shares
-from loop.records import Verdict
+from loop.records import Iteration, Verdict
 
 
 def value_text(value: Value) -> str:
@@ -23,12 +23,24 @@ def distribution_table(distributions: Distributions) -> Table:
     return table
 
 
+def iteration_text(iteration: Iteration) -> str:
+    control = "" if iteration.control_ap50 is None else f" (its control {iteration.control_ap50:.3f})"
+    worse = f", and is clearly worse on {'; '.join(iteration.vetoed_by)}" if iteration.vetoed_by else ""
+    if iteration.accepted:
+        fate = "the new champion"
+    elif iteration.kept:
+        fate = f"not shown to beat the champion's {iteration.champion_ap50:.3f}{worse}; its batch stays"
+    else:
+        fate = f"harmful{worse}; its batch is dropped"
+    return f"Iteration {iteration.index}: mined AP50 {iteration.mined_ap50:.3f}{control}, {fate}"
+
+
 def verdict_text(role: str, verdict: Verdict) -> str:
     champion, control, gain = verdict.champion, verdict.control, verdict.gain
     text = f"{role.capitalize()} AP50: champion {figure(champion.ap50)}, control {figure(control.ap50)}"
     text += f", {champion.steps} steps each"
     if champion.weights == control.weights:
-        return f"{text}; no challenger was kept, so both are the real-only model"
+        return f"{text}; no challenger won, so both are the real-only model"
     if not gain or not gain.interval:
         return f"{text}; too few groups with cracks for an interval"
     low, high = gain.interval

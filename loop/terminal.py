@@ -49,8 +49,8 @@ def logging_to(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def progress(title: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
-    """Yields a function that advances the bar."""
+def progress(title: str, total: int | None = None, quiet: bool = False) -> Iterator[Callable[[int], None]]:
+    """Yields a function that advances the bar. Unless `quiet`, the time taken is told at the end."""
     began = time.monotonic()
     columns = TextColumn("{task.description}", markup=False), BarColumn()
     counts = (MofNCompleteColumn(), TimeRemainingColumn()) if total else ()
@@ -58,5 +58,5 @@ def progress(title: str, total: int | None = None) -> Iterator[Callable[[int], N
     with Progress(*columns, *counts, console=console, transient=True, disable=not shown) as bar:
         task = bar.add_task(title, total=total)
         yield lambda amount: bar.advance(task, amount)
-    if (seconds := time.monotonic() - began) >= 1:
+    if (seconds := time.monotonic() - began) >= 1 and not quiet:
         say(f"{title}: {seconds:.0f} s")

@@ -9,7 +9,7 @@ from typing import Any
 
 from evaluator.mining.gallery import WORST
 from evaluator.mining.scores import Evaluation
-from generator.parameters import PARAMETERS, Distributions, shares
+from generator.parameters import PARAMETERS, shares
 from loop.config_layers import flat
 from loop.records import Decision, Iteration, Manifest, Summary, Trial, Verdict
 from loop.run_folder import CHANGEABLE, RunFolder
@@ -59,26 +59,26 @@ class Tracker:
         if child.status == "FINISHED":
             return
         metrics = _metrics(load(model.evaluation("mined"), Evaluation))
-        metrics |= {"accepted": iteration.accepted, "champion_ap50": iteration.champion_ap50}
+        metrics |= iteration.model_dump(include={"accepted", "kept", "champion_ap50", "judged_gain"})
+        metrics["control_ap50"] = iteration.control_ap50 if index else iteration.mined_ap50
         params = {
             "iteration": index,
             "tuner": decision.tuner,
+            "real_share": decision.real_share,
+            "undamaged_share": decision.undamaged_share,
             "steps": iteration.training.steps,
             "rendered_frames": len(iteration.training.batches) * self._config.render.frames,
         }
-        self._log(child.run_id, metrics, params | _params(decision.distributions), step=index)
+        self._log(child.run_id, metrics, params | _params(decision), step=index)
         self._log(self._parent, metrics, step=index)
-        for number in range(self._config.search.trials):
-            if model.trial(number).exists():
-                objective = load(model.trial(number), Trial).ap50
-                self._log(
-                    child.run_id, {f"trial/{key}/ap50": ap for key, ap in objective.items()}, step=number
-                )
+        for number, path in enumerate(model.trials()):
+            objective = load(path, Trial).ap50
+            self._log(child.run_id, {f"trial/{key}/ap50": ap for key, ap in objective.items()}, step=number)
         for picture in map(model.picture, ("batch", "mined_pr_curves")):
             if picture.exists():
                 self._client.log_artifact(child.run_id, picture)
-        self._client.log_artifact(child.run_id, model.failures / WORST)
-        self._client.log_artifacts(child.run_id, model.failures, model.failures.name)
+        self._client.log_artifact(child.run_id, model.failures("mined") / WORST)
+        self._client.log_artifacts(child.run_id, model.failures("mined"), model.failures("mined").name)
         self._client.set_terminated(child.run_id)
 
     def log_summary(self, summary: Summary) -> None:
@@ -145,11 +145,16 @@ def _metrics(evaluation: Evaluation) -> dict[str, float | None]:
     return metrics
 
 
-def _params(distributions: Distributions) -> dict[str, object]:
+def _params(decision: Decision) -> dict[str, object]:
     """Plain numbers, which MLflow can sort and plot."""
     params: dict[str, object] = {}
+    distributions = decision.distributions
     for surface, share in shares(distributions).items():
         params[f"{surface}.share"] = round(share, 3)
+        params |= {
+            f"{surface}.scene.{metric_word(name)}": each
+            for name, each in decision.scene_weights[surface].items()
+        }
         for name in PARAMETERS:
             value = getattr(distributions[surface], name)
             ends = zip((".min", ".max"), value, strict=True) if isinstance(value, tuple) else [("", value)]

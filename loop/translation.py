@@ -1,10 +1,13 @@
 """Between the evaluator's tags and traits, and the surfaces and parameters that the generator renders."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from evaluator.mining.faults import Fault
 from evaluator.mining.scores import Evaluation, Score
+from evaluator.photo import Photo
 from evaluator.vocabulary import usual_name
 from generator.parameters import SURFACES, Surface
 
@@ -16,6 +19,7 @@ _LEVERS = {
     "size_pct": ("distance_m", -2),
     "light": ("exposure", 1 / 2.2),
 }
+_FEWEST_ERRORS, _MANY_FALSE_ALARMS = 10, 0.25
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ def surface_scores(evaluation: Evaluation) -> dict[Surface, SurfaceScore]:
 
 
 def leads(evaluation: Evaluation, surface: Surface) -> dict[str, float]:
-    """Factors on the ranges that would make rendered cracks more like those that are missed.
+    """Factors on the ranges that make rendered cracks like those that are missed, and add look-alikes.
 
     Where no tag names a rendered surface, what holds for all the photos leads every surface.
     """
@@ -52,7 +56,26 @@ def leads(evaluation: Evaluation, surface: Surface) -> dict[str, float]:
         if each.trait in _LEVERS and each.median > 0 and each.slice_median > 0:
             name, power = _LEVERS[each.trait]
             factors[name] = float(np.clip((each.median / each.slice_median) ** (1 / power), 0.5, 2))
+    # Stains, joints and cables are what a detector takes for cracks.
+    if any((false_alarm_share(each) or 0) > _MANY_FALSE_ALARMS for each in scores):
+        factors |= {"clutter": 2, "weathering": 1.3}
     return factors
+
+
+def false_alarm_share(score: Score) -> float | None:
+    """Of all its errors; None if they are too few to go by."""
+    total = sum(score.errors.values())
+    return score.errors[Fault.FALSE_ALARM.key] / total if total >= _FEWEST_ERRORS else None
+
+
+def photos_by_surface(photos: Sequence[Photo]) -> dict[Surface, list[Photo]]:
+    """Those that show one surface alone. Where no tag names a rendered one, all stand for each."""
+    shown = [{generator_surface(surface) for _, surface in photo.own_tags} for photo in photos]
+    own = {
+        surface: [photo for photo, surfaces in zip(photos, shown, strict=True) if surfaces == {surface}]
+        for surface in SURFACES
+    }
+    return own if any(own.values()) else {surface: list(photos) for surface in SURFACES}
 
 
 def _slices(evaluation: Evaluation, surface: Surface) -> list[Score]:

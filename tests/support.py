@@ -10,8 +10,10 @@ from evaluator.boxes import as_boxes
 from evaluator.datasets.reading import read_sources
 from evaluator.datasets.source import Source
 from evaluator.examining import checked, examine_all
+from evaluator.mining.comparison import compare_tallies
 from evaluator.mining.evaluation import evaluate
 from evaluator.mining.matching import match
+from evaluator.mining.tally import Tally
 from evaluator.photo import Photo
 from evaluator.predictions import Detections
 
@@ -116,6 +118,10 @@ def evaluation_with(**found_of_40):
         photos += [photo(f"{surface}{index}", [(10, 10, 50, 50)], surface=surface) for index in range(40)]
         predictions |= {f"{surface}{index}": detections((10, 10, 50, 50, 0.9)) for index in range(found)}
     return evaluate(match(photos, predictions))
+
+
+def compare(first, baseline):
+    return compare_tallies(Tally(first), Tally(baseline))
 
 
 def batch_rows(batch):

@@ -3,4 +3,5 @@ size_px: 64
 iterations: 1
 train: {model: yolov8n.yaml, steps: 20, challenger_steps: 10, batch: 8}
 render: {frames: 24}
-search: {trials: 2, frames: 8, steps: 2}
+fit: {rounds: 1, frames: 16}
+search: {trials: 4, frames: 8, steps: 2}

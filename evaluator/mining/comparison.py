@@ -1,10 +1,7 @@
 """The difference between two detectors on the same photos, and how far it can be trusted."""
 
-from collections.abc import Sequence
-
 from evaluator.boxes import Floats
 from evaluator.mining.bootstrap import Bootstrap, Interval, Weighting
-from evaluator.mining.matching import Match
 from evaluator.mining.scores import Sliced
 from evaluator.mining.tally import EVERYTHING, Slice, Tally
 
@@ -22,10 +19,6 @@ class Difference(Sliced):
 
 class Gain(Difference):
     slices: tuple[Difference, ...]  # those with cracks, the worst first
-
-
-def compare(first: Sequence[Match], baseline: Sequence[Match]) -> Gain | None:
-    return compare_tallies(Tally(first), Tally(baseline))
 
 
 def compare_tallies(first: Tally, baseline: Tally) -> Gain | None:

@@ -85,6 +85,14 @@ class Tally:
         return np.concatenate(known) if len(known) == len(self.matches) else None
 
     @property
+    def ap50(self) -> float | None:
+        if not len(self.found_at):
+            return None
+        return float(
+            self.slice(EVERYTHING).curves(Weighting(np.ones((self.groups, 1), np.float32)))[0].area()[0]
+        )
+
+    @property
     def keys(self) -> list[SliceKey]:
         return sorted({*self._members[0], *self._members[1]} - {EVERYTHING}, key=str)
 

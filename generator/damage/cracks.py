@@ -108,8 +108,10 @@ class _Pen:
         return perturbed(path, self.drawn["roughness_high_mm"], _HIGH, self.rng)
 
     def strand(self, path: Floats, width: float, births: Floats, tips: tuple[bool, bool]) -> Strand:
-        swell = noise(len(path), (20, 8), self.rng)
-        chipped = np.exp([0.25 * swell + 0.2 * noise(len(path), (2.5,), self.rng) - 0.05 for _ in range(2)])
+        spread = self.drawn["unevenness"]
+        swell = spread * noise(len(path), (14, 7), self.rng) - spread**2 / 2  # keeps the mean width
+        chips = [0.2 * noise(len(path), (2.5,), self.rng) - 0.02 for _ in range(2)]
+        chipped = np.exp(np.minimum(swell, 1) + chips)
         halves_m = width * self.drawn["thickness_mm"] / 2000 * chipped * [[1], [-1]]
         return Strand(path, normals(path) * halves_m[..., None], births, tips)
 

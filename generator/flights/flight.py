@@ -59,9 +59,7 @@ def _flight(
     rng: np.random.Generator,
 ) -> Flight:
     surface, shared = assignment.surface, request.distributions[assignment.surface]
-    model = model_of(
-        int(state.choice([i for i, each in enumerate(request.scenes) if each.lines_on(surface)]))
-    )
+    model = model_of(_scene(request, surface, state))
     facing = draw_facing(surface, request.photo_textures, state)
     damage = Damage(model, surface, shared, facing, int(state.integers(2**31)))
     growths = damage.growths(assignment.stage / request.settings.stages) if assignment.stage else {}
@@ -93,6 +91,13 @@ def _flight(
         marks,
         drawn,
     )
+
+
+def _scene(request: Request, surface: Surface, rng: np.random.Generator) -> int:
+    fitting = [index for index, each in enumerate(request.scenes) if each.lines_on(surface)]
+    if weights := request.scene_weights.get(surface):
+        return _weighted(fitting, [weights[index] for index in fitting], rng)
+    return int(rng.choice(fitting))
 
 
 def _weighted(choices: Sequence[_Choice], weights: Sequence[float], rng: np.random.Generator) -> _Choice:

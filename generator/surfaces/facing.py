@@ -37,4 +37,7 @@ class Facing:
 def draw_facing(surface: str, photos: Sequence[PhotoTexture], rng: np.random.Generator) -> Facing:
     own = [each for each in photos if each.surface == surface]
     seed, from_photo, which = int(rng.integers(2**31)), rng.random() < _PHOTO_SHARE, rng.random()
-    return Facing(surface, seed, own[int(which * len(own))] if own and from_photo else None)
+    if not (own and from_photo):
+        return Facing(surface, seed)
+    ends = np.cumsum([each.weight for each in own])
+    return Facing(surface, seed, own[np.searchsorted(ends, which * ends[-1])])

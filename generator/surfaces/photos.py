@@ -34,19 +34,21 @@ class PhotoTexture(BaseModel):
     surface: str
     colour: Path
     height: Path | None
+    width_m: float = WIDTH_M
+    weight: float = 1  # among the photos of its surface
 
     def texture(self, texel_m: float) -> Texture:
         colour, height = _maps(self)
         rows, columns = height.shape
-        shrink = min(1, WIDTH_M / columns / texel_m)
+        shrink = min(1, self.width_m / columns / texel_m)
         size = max(4, round(columns * shrink)), max(4, round(rows * shrink))
         colour, height = (cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in (colour, height))
         relief_mm = height * _RELIEF_MM.get(self.surface, 0.4)
-        return Texture(np.moveaxis(colour, 2, 0), relief_mm, (WIDTH_M, WIDTH_M * rows / columns))
+        return Texture(np.moveaxis(colour, 2, 0), relief_mm, (self.width_m, self.width_m * rows / columns))
 
     def joints(self, uv_m: Floats) -> Floats:
         found = _joints(self)
-        columns, rows = np.moveaxis(np.floor(uv_m * found.shape[1] / WIDTH_M).astype(int), -1, 0)
+        columns, rows = np.moveaxis(np.floor(uv_m * found.shape[1] / self.width_m).astype(int), -1, 0)
         return np.asarray(found[rows % found.shape[0], columns % found.shape[1]])
 
 
@@ -97,5 +99,5 @@ def _maps(photo: PhotoTexture) -> tuple[Floats, Floats]:
 @lru_cache(8)
 def _joints(photo: PhotoTexture) -> Floats:
     colour, height = _maps(photo)
-    texel_m = WIDTH_M / height.shape[1]
+    texel_m = photo.width_m / height.shape[1]
     return joints_from_height(height, texel_m) if photo.height else joints_from_colour(colour, texel_m)

@@ -14,7 +14,7 @@ from evaluator.scale import tile
 from generator.batch import render_batch
 from loop.config import Config, usable_cores
 from loop.detector.jobs import Train
-from loop.detector.process import Detector, open_detector
+from loop.detector.process import LANES, Detector, open_detector
 from loop.detector.staging import samples, staged
 from loop.lengths import training_steps
 from loop.records import Record
@@ -22,12 +22,11 @@ from loop.rendering import Stock
 from loop.survey import Survey
 
 _STEPS, _PHOTOS, _FRAMES_PER_CORE = 9, 8, 16
+_HEAD_STEP = 0.6  # a trial's step, which trains the head alone, against a whole one
 _RESULT_BYTES = 9000  # of a photo's predictions
 
 
 class Needs(Record):
-    """If every challenger is kept, which gives the control most to repeat."""
-
     cores: int
     memory_gb: float
     device: str
@@ -45,7 +44,7 @@ def measure_needs(config: Config, survey: Survey) -> Needs:
         some = roles.train[:: -(-len(roles.train) // _PHOTOS)]
         some = [staged(photo, scale, scratch / "staged") for photo in some]
         staging_s, staged_bytes = time.perf_counter() - began, _bytes(scratch / "staged")
-        with open_detector(scratch / "detector.log", config.device, cores) as detector:
+        with open_detector(scratch / "detector.log", config.device, cores, LANES) as detector:
             device, step_s, tile_s = _time_detector(config, survey, detector, some, scratch)
         start_s, frame_s, frame_bytes = _time_rendering(config, survey, scratch / "batch")
         model_bytes = (scratch / "trained.pt").stat().st_size
@@ -54,15 +53,14 @@ def measure_needs(config: Config, survey: Survey) -> Needs:
         return sum(len(scale.windows(photo)) for photo in photos)
 
     frames, models = config.iterations * config.render.frames, 1 + 2 * config.iterations
-    scored = (config.iterations + trials + 2) * tiles(roles.mined) + 2 * config.score_sealed * tiles(
-        roles.sealed
-    )
+    scored = (models + trials / 2) * tiles(roles.mined) + 2 * config.score_sealed * tiles(roles.sealed)
+    pilots = config.fit.rounds * config.fit.frames * len(config.distributions)
     times_more = tiles(survey.photos) / tiles(some)
     seconds = {
         "staging": staging_s * times_more / cores,
-        "training": (_steps(config, survey) + trials * config.search.steps) * step_s,
-        "rendering": (frames + trials * config.search.frames) * frame_s
-        + (config.iterations + trials) * start_s,
+        "training": (_steps(config, survey) + trials * config.search.steps * _HEAD_STEP) * step_s,
+        "rendering": (frames + pilots + trials * config.search.frames) * frame_s
+        + (config.iterations + config.fit.rounds + trials / LANES) * start_s,
         "predicting": scored * tile_s,
     }
     disk = (
@@ -88,7 +86,7 @@ def _time_detector(
     train, model = config.train, Path(config.train.model)
     # The speed is the architecture's, so pretrained weights need not be downloaded.
     name = train.model if model.is_absolute() or model.suffix != ".pt" else f"{model.stem}.yaml"
-    device = detector.prepare(name, 0, scratch / "start.pt").device
+    detector.prepare(name, 0, scratch / "start.pt")
     job = Train(
         start=scratch / "start.pt",
         out=scratch / "trained.pt",
@@ -99,15 +97,19 @@ def _time_detector(
         real_share=1,
         real_finish=0,
         learning_rate=train.learning_rate,
+        mosaic=train.mosaic,
         size_px=config.size_px,
         seed=0,
     )
-    steps = [time.perf_counter() for _ in detector.steps(job)]
+    lanes = detector.lanes
+    jobs = [job, job.model_copy(update={"out": scratch / "beside.pt"})][:lanes]
+    steps = [time.perf_counter() for _ in detector.advances(jobs)][::lanes]
     paths = [piece.path for photo in photos for piece in photo.tiles]
     tiles = [
-        time.perf_counter() for _ in detector.rows(job.out, (paths * _STEPS)[:_STEPS], survey.scale.size_px)
-    ]
-    return device, float(np.median(np.diff(steps))), float(np.median(np.diff(tiles)))
+        time.perf_counter()
+        for _ in detector.rows(job.out, (paths * _STEPS * lanes)[: _STEPS * lanes], survey.scale.size_px)
+    ][::lanes]
+    return detector.device, float(np.median(np.diff(steps))) / lanes, float(np.median(np.diff(tiles))) / lanes
 
 
 def _time_rendering(config: Config, survey: Survey, out: Path) -> tuple[float, float, float]:

@@ -1,10 +1,12 @@
 """What the loop and its detector process say to each other, as lines of JSON."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import BaseModel, Field, TypeAdapter
+import numpy as np
+from pydantic import BaseModel, Field
 
+from evaluator.boxes import Boxes
 from evaluator.scale import Scale
 
 
@@ -13,6 +15,17 @@ class Sample(BaseModel):
 
     path: Path
     boxes: list[list[float]]
+    mask: Path | None = None  # a rendered frame's: not 0 on its cracks
+
+    def corners(self, width: int, height: int) -> Boxes:
+        centres, sizes = np.split(np.reshape(self.boxes, (-1, 4)), 2, axis=1)
+        return np.asarray(np.hstack([centres - sizes / 2, centres + sizes / 2]) * ([width, height] * 2))
+
+
+class Identify(BaseModel):
+    """Asks which device the work is done on."""
+
+    kind: Literal["identify"] = "identify"
 
 
 class Prepare(BaseModel):
@@ -35,6 +48,8 @@ class Train(BaseModel):
     real_share: float
     real_finish: float
     learning_rate: float
+    mosaic: float
+    new_head: bool = False  # train only a new head, on the features that the model has
     size_px: int
     tile_px: int | None = None  # stored with the weights, so that they are used at the scale they learnt
     seed: int
@@ -47,19 +62,19 @@ class Predict(BaseModel):
     size_px: int
 
 
-class Prepared(BaseModel):
-    scale: Scale  # of the model's last training
-    device: str
-
-
 class Reply(BaseModel):
     """One unit of progress, or the end of a job."""
 
     state: Literal["advanced", "done", "refused", "unreachable", "failed"]
     message: str = ""
     rows: list[list[float]] = Field(default_factory=list)  # a picture's boxes as fractions of it, then score
-    prepared: Prepared | None = None
+    scale: Scale | None = None  # of a prepared model's last training
 
 
-Job = Prepare | Train | Predict
-JOB: TypeAdapter[Job] = TypeAdapter(Annotated[Job, Field(discriminator="kind")])
+Job = Identify | Prepare | Train | Predict
+PROCESSOR = "the processor"
+
+
+class Order(BaseModel):
+    job: Job = Field(discriminator="kind")
+    threads: int

@@ -1,54 +1,66 @@
-"""The loop's end of the detector process."""
+"""The loop's end of the detector's processes."""
 
-import os
-import subprocess
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from itertools import chain, zip_longest
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from evaluator.boxes import Floats, Window
 from evaluator.photo import Photo
 from evaluator.predictions import Detections, Predictions
+from evaluator.scale import Scale
 from evaluator.stitching import stitched
+from generator.files import whole_file
 from loop import terminal
-from loop.detector.jobs import Job, Predict, Prepare, Prepared, Reply, Train
-from loop.errors import DetectorError, UsageError
+from loop.detector.jobs import PROCESSOR, Identify, Job, Predict, Prepare, Reply, Train
+from loop.detector.lane import Lane
 
-
-class UnreachableModel(UsageError):
-    """Pretrained weights could not be downloaded."""
+LANES = 2  # a challenger and its control, or two trials
 
 
 class Detector:
-    """One process serves every job, since loading torch takes seconds. It starts with the first."""
+    """Its processes start with their first job."""
 
-    def __init__(self, stack: ExitStack, log: Path, device: str, threads: int) -> None:
-        self._stack, self._log, self._arguments = stack, log, [device, str(threads)]
-        self._process: subprocess.Popen[str] | None = None
+    def __init__(self, stack: ExitStack, log: Path, device: str, cores: int, most_lanes: int) -> None:
+        self._stack, self._log, self._device, self._cores = stack, log, device, cores
+        self._most_lanes, self._lanes = min(most_lanes, cores), list[Lane]()
 
-    def prepare(self, model: str, seed: int, out: Path) -> Prepared:
-        (prepared,) = (
-            each.prepared for each in self._ask(Prepare(model=model, seed=seed, out=out)) if each.prepared
-        )
-        return prepared
+    @cached_property
+    def device(self) -> str:
+        return self._answer(Identify()).message
 
-    def train(self, job: Train, title: str) -> None:
-        with terminal.progress(title, job.steps) as advance:
-            for _ in self.steps(job):
-                advance(1)
+    @cached_property
+    def lanes(self) -> int:
+        """Two jobs side by side get more from a processor than one with all the threads. Not so a GPU."""
+        return self._most_lanes if self._most_lanes > 1 and self.device == PROCESSOR else 1
 
-    def steps(self, job: Train) -> Iterator[Reply]:
-        return (reply for reply in self._ask(job) if reply.state == "advanced")
+    def prepare(self, model: str, seed: int, out: Path) -> Scale:
+        """Returns the scale at which the model was last trained."""
+        scale = self._answer(Prepare(model=model, seed=seed, out=out)).scale
+        assert scale
+        return scale
+
+    def train(self, jobs: Sequence[Train], title: str) -> None:
+        """Skips those whose weights exist."""
+        due = [job for job in jobs if not job.out.exists()]
+        with terminal.progress(title, sum(job.steps for job in due)) as advance:
+            for first in range(0, len(due), self.lanes) if due else ():
+                with ExitStack() as files:
+                    wave = [
+                        job.model_copy(update={"out": files.enter_context(whole_file(job.out))})
+                        for job in due[first : first + self.lanes]
+                    ]
+                    for _ in self.advances(wave):
+                        advance(1)
 
     def predict(self, weights: Path, photos: Sequence[Photo], size_px: int) -> Predictions:
         """For staged photos, in their original pixels."""
         predictions = {}
         rows = self.rows(weights, [piece.path for photo in photos for piece in photo.tiles], size_px)
-        with terminal.progress("Predicting", len(photos)) as advance:
+        with terminal.progress("Predicting", len(photos), quiet=True) as advance:
             for photo in photos:
                 windows = [piece.window for piece in photo.tiles]
                 tiles = [_placed(next(rows), window) for window in windows]
@@ -58,50 +70,35 @@ class Detector:
         return predictions
 
     def rows(self, weights: Path, pictures: list[Path], size_px: int) -> Iterator[Floats]:
-        for reply in self._ask(Predict(weights=weights, pictures=pictures, size_px=size_px)):
-            if reply.state == "advanced":
-                yield np.array(reply.rows).reshape(-1, 5)
+        shares = [pictures[lane :: self.lanes] for lane in range(self.lanes)]
+        for reply in self.advances(
+            [Predict(weights=weights, pictures=each, size_px=size_px) for each in shares]
+        ):
+            yield np.array(reply.rows).reshape(-1, 5)
 
-    def _ask(self, job: Job) -> Iterator[Reply]:
-        process = self._process = self._process or self._start()
-        print(job.model_dump_json(), file=process.stdin, flush=True)
-        for line in process.stdout or ():
-            reply = Reply.model_validate_json(line)
-            if reply.state == "failed":
-                raise DetectorError(f"the detector failed: {reply.message}; see {self._log}")
-            if reply.state in ("refused", "unreachable"):
-                raise (UsageError if reply.state == "refused" else UnreachableModel)(reply.message)
-            yield reply
-            if reply.state == "done":
-                return
-        raise DetectorError(f"the detector died with status {process.wait()}; see {self._log}")
+    def advances(self, jobs: Sequence[Job]) -> Iterator[Reply]:
+        return (reply for reply in self._side_by_side(jobs) if reply.state == "advanced")
 
-    def _start(self) -> "subprocess.Popen[str]":
-        scratch = self._stack.enter_context(TemporaryDirectory(prefix="crackloop-"))
-        environment = {
-            key: value for key, value in os.environ.items() if not key.startswith("ULTRALYTICS_")
-        } | {
-            "YOLO_CONFIG_DIR": scratch,  # the user's own settings stay unread and unwritten
-            "YOLO_OFFLINE": "1",  # no telemetry and no update check
-            "YOLO_AUTOINSTALL": "0",
-            "YOLO_VERBOSE": "0",
-            "OMP_NUM_THREADS": self._arguments[1],
-            # Or glibc hands each step's activations back to the kernel, and faults them in again.
-            "MALLOC_TRIM_THRESHOLD_": str(2**31),
-            "MALLOC_MMAP_THRESHOLD_": str(2**30),
-        }
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "loop.detector.yolo.worker", *self._arguments],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._stack.enter_context(self._log.open("a")),
-            cwd=scratch,
-            env=environment,
-            encoding="utf-8",
-        )
-        self._stack.enter_context(process)
-        self._stack.callback(process.kill)
-        return process
+    def _answer(self, job: Job) -> Reply:
+        (reply,) = self._side_by_side([job])
+        return reply
+
+    def _side_by_side(self, jobs: Sequence[Job]) -> Iterator[Reply]:
+        """A reply of each job in turn."""
+        while len(self._lanes) < len(jobs):
+            self._lanes.append(Lane(self._stack, self._log, self._device, self._cores))
+        replies = [
+            lane.ask(job, self._cores // len(jobs)) for lane, job in zip(self._lanes, jobs, strict=False)
+        ]
+        try:
+            yield from filter(None, chain.from_iterable(zip_longest(*replies)))
+        except BaseException:
+            if (
+                len(jobs) > 1
+            ):  # the other is still at work, and would answer the next job with this one's replies
+                self._stack.close()
+                self._lanes.clear()
+            raise
 
 
 def _placed(rows: Floats, window: Window) -> Detections:
@@ -110,6 +107,6 @@ def _placed(rows: Floats, window: Window) -> Detections:
 
 
 @contextmanager
-def open_detector(log: Path, device: str, threads: int) -> Iterator[Detector]:
+def open_detector(log: Path, device: str, cores: int, most_lanes: int = 1) -> Iterator[Detector]:
     with ExitStack() as stack:
-        yield Detector(stack, log, device, threads)
+        yield Detector(stack, log, device, cores, most_lanes)

@@ -50,7 +50,7 @@ def samples(photos: Sequence[Photo]) -> list[Sample]:
     return whole + cracked + [bare[index] for index in sorted(kept)]
 
 
-def sample(photo: Photo, path: Path) -> Sample:
+def sample(photo: Photo, path: Path, mask: Path | None = None) -> Sample:
     corners = photo.boxes / ([photo.width, photo.height] * 2)
     near, far = corners[:, :2], corners[:, 2:]
-    return Sample(path=path, boxes=np.hstack([(near + far) / 2, far - near]).tolist())
+    return Sample(path=path, mask=mask, boxes=np.hstack([(near + far) / 2, far - near]).tolist())

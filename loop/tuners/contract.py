@@ -1,28 +1,32 @@
 """The one interface of every tuner."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from evaluator.mining.scores import Evaluation
-from generator.parameters import Distributions, Surface
+from loop.config import SearchConfig
+from loop.records import Mix, Trial
 
-# Measures distributions as the trial with this number: the mined AP50 that they bring each surface.
-Probe = Callable[[int, Distributions], dict[Surface, float]]
+# Measures mixes as the trials with these numbers; if the flag is set, with other random draws than before.
+Probe = Callable[[dict[int, Mix], bool], list[Trial]]
 
 
 @dataclass(frozen=True)
 class Round:
-    """All that a tuner may know. Nothing here comes from sealed photos."""
+    """All that a tuner may know. Nothing here comes from sealed photos, or from those that judge it."""
 
     index: int
-    failures: Evaluation  # the champion's, on the mined photos
-    failure_pictures: Path
-    distributions: Distributions
+    failures: Evaluation
+    failure_pictures: Callable[[], Path]
+    mix: Mix
+    first: Mix
+    earlier: Sequence[Sequence[Trial]]  # in sets that were measured alike
+    share_gains: Callable[[], Sequence[tuple[float, float]]]  # real shares, and the AP50 that each gained
     probe: Probe
-    trials: int
+    search: SearchConfig
     seed: int
     caveat: str
 
 
-Tuner = Callable[[Round], Distributions]
+Tuner = Callable[[Round], Mix]

@@ -9,10 +9,11 @@ from generator.parameters import PARAMETERS, Distributions, Value
 from loop import terminal
 from loop.errors import WaitingForReview
 from loop.evaluation_text import failure_text
+from loop.records import Mix
 from loop.tables import distribution_table, with_caveat
 from loop.translation import leads
 from loop.tuners.contract import Round
-from loop.tuners.weights import reweighted
+from loop.tuners.weights import aimed
 
 _Name = TypeVar("_Name", bound=str)
 _NUMBER = r"(\d+(?:[.,]\d+)?|\.\d+)"
@@ -22,16 +23,18 @@ _HOW = """The table above is a proposal from the failures. Type a change and pre
 `help` explains the parameters. An empty line renders the batch."""
 
 
-def ask_engineer(current: Round) -> Distributions:
+def ask_engineer(current: Round) -> Mix:
     if not sys.stdin or not sys.stdin.isatty():
         raise WaitingForReview
     show = terminal.console.print
-    title = f"Before iteration {current.index}: where the champion fails on the mined photos"
+    title = f"Before iteration {current.index}: where the model fails on the tuning half of the mined photos"
     show(with_caveat(title, current.caveat), soft_wrap=True)
     show(failure_text(current.failures))
-    show(f"Pictures of the failures: {current.failure_pictures}\n", soft_wrap=True)
-    proposal = reweighted(current.distributions, current.failures)
-    proposal = {surface: each.scaled(leads(current.failures, surface)) for surface, each in proposal.items()}
+    show(f"Pictures of the failures: {current.failure_pictures()}\n", soft_wrap=True)
+    mix = aimed(current.mix, current.failures)
+    proposal = {
+        surface: each.scaled(leads(current.failures, surface)) for surface, each in mix.distributions.items()
+    }
     show(distribution_table(proposal), _HOW)
     while answer := _answer():
         if answer in ("help", "?"):
@@ -44,7 +47,7 @@ def ask_engineer(current: Round) -> Distributions:
             show(f"Not changed: {error}")
         else:
             show(distribution_table(proposal))
-    return proposal
+    return mix.model_copy(update={"distributions": proposal})
 
 
 def edited(distributions: Distributions, answer: str) -> Distributions:

@@ -1,51 +1,121 @@
-"""The optuna tuner. Each surface has its own study, and one measured trial serves them all."""
+"""The optuna tuner. Each surface has its own search, and one measured trial serves them all."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
-import optuna
+import numpy as np
 
-from generator.parameters import PARAMETERS, Distributions
+from generator.parameters import PARAMETERS, Surface
+from loop.records import Mix, Trial
 from loop.translation import leads
 from loop.tuners.contract import Round
-from loop.tuners.weights import reweighted
+from loop.tuners.sampling import Point, Span, suggest
+from loop.tuners.weights import aimed
 
-# A trial scales each range by at most 2, so that few trials stay near what is known to work.
-# The sensor and the label style are left out: few trials could not search them too.
-_FACTOR = optuna.distributions.FloatDistribution(0.5, 2, log=True)
-_SEARCHED = [name for name, each in PARAMETERS.items() if each.of in ("crack", "flight") or name == "blur_px"]
+_STEP, _REACH = 2, 4  # the largest factor from the present ranges, and from the first ones
+_WAVE = 2  # trials that are measured together
+_RANDOM_TRIALS = 6
+_SCENE = "scene "
+# The sensor's other ranges are left out, since training varies the picture's tone anyway.
+_SEARCHED = [
+    name for name, each in PARAMETERS.items() if each.of in ("crack", "flight", "label") or name == "blur_px"
+]
 
 
-def search(current: Round) -> Distributions:
-    """The studies are seeded and the run folder keeps each measurement, so a resumed round replays them."""
-    optuna.logging.set_verbosity(optuna.logging.WARNING)
-    start = reweighted(current.distributions, current.failures)
-    led = {surface: leads(current.failures, surface) for surface in start}
-    spaces = {surface: dict.fromkeys([*_SEARCHED, *led[surface]], _FACTOR) for surface in start}
-    studies = {
-        surface: _study(current.seed + offset, current.trials, led[surface])
-        for offset, (surface, each) in enumerate(start.items())
-        if each.weight
+def search(current: Round) -> Mix:
+    """The best trial is mostly the luckiest. So the better third are averaged, and must win once more."""
+    start, exploring = aimed(current.mix, current.failures), current.search.trials - 2
+    surfaces = [surface for surface, each in start.distributions.items() if each.weight]
+    trials: list[Trial] = []
+    for first in range(0, exploring, _WAVE):
+        numbers, rounds = range(first, min(first + _WAVE, exploring)), [*current.earlier, trials]
+        points = {surface: _next_points(current, surface, rounds, numbers) for surface in surfaces}
+        mixes = {
+            number: _moved(start, {surface: own[number - first] for surface, own in points.items()})
+            for number in numbers
+        }
+        trials += current.probe(mixes, False)
+    best = {surface: _consensus(current, surface, [*current.earlier, trials]) for surface in surfaces}
+    old, new = current.probe({exploring: start, exploring + 1: _moved(start, best)}, True)
+    confirmed = {surface: point for surface, point in best.items() if new.ap50[surface] > old.ap50[surface]}
+    return _moved(start, confirmed).model_copy(update={"real_share": _real_share(current)})
+
+
+def _next_points(
+    current: Round, surface: Surface, rounds: Sequence[Sequence[Trial]], numbers: range
+) -> list[Point]:
+    """A round's first trial follows the failures."""
+    space, seed = (
+        _space(current, surface),
+        current.seed + 1000 * numbers[0] + list(current.mix.distributions).index(surface),
+    )
+    tried = list(_tried(current, surface, rounds))
+    points: list[Point] = list(suggest(space, tried, len(numbers), seed, _RANDOM_TRIALS))
+    if numbers[0] == 0 and (led := leads(current.failures, surface)):
+        points[0] = _clipped(led, space)
+    return points
+
+
+def _consensus(current: Round, surface: Surface, rounds: Sequence[Sequence[Trial]]) -> Point:
+    tried, space = (
+        sorted(_tried(current, surface, rounds), key=lambda each: -each[1]),
+        _space(current, surface),
+    )
+    better = [point for point, _ in tried[: max(1, len(tried) // 3)]]
+    return _clipped({name: np.exp(np.log([each[name] for each in better]).mean()) for name in space}, space)
+
+
+def _tried(
+    current: Round, surface: Surface, rounds: Sequence[Sequence[Trial]]
+) -> Iterator[tuple[Point, float]]:
+    """Each round probed another model, so a trial counts by its distance from its round's mean."""
+    for trials in filter(None, rounds):
+        mean = float(np.mean([each.ap50[surface] for each in trials]))
+        yield from ((_factors(each.mix, current.mix, surface), each.ap50[surface] - mean) for each in trials)
+
+
+def _space(current: Round, surface: Surface) -> dict[str, Span]:
+    return {
+        name: Span(min(1, max(1 / _STEP, 1 / _REACH / moved)), max(1, min(_STEP, _REACH / moved)), log=True)
+        for name, moved in _factors(current.mix, current.first, surface).items()
+        if _levels(current.mix, surface)[name]  # no factor moves a range of 0
     }
-    for number in range(current.trials):
-        trials = {surface: study.ask(dict(spaces[surface])) for surface, study in studies.items()}
-        proposal = {surface: start[surface].scaled(trial.params) for surface, trial in trials.items()}
-        measured = current.probe(number, proposal)
-        for surface, trial in trials.items():
-            studies[surface].tell(trial, measured[surface])
-    # The first of equal trials wins, so without evidence the ranges stay.
-    best = {
-        surface: max(study.trials, key=lambda each: each.value or 0) for surface, study in studies.items()
+
+
+def _levels(mix: Mix, surface: Surface) -> dict[str, float]:
+    scenes = mix.scene_weights[surface] if len(mix.scene_weights[surface]) > 1 else {}
+    ranges = {name: sum(getattr(mix.distributions[surface], name)) for name in _SEARCHED}
+    return ranges | {_SCENE + name: weight for name, weight in scenes.items()}
+
+
+def _factors(mix: Mix, origin: Mix, surface: Surface) -> dict[str, float]:
+    before = _levels(origin, surface)
+    return {
+        name: level / before[name] if level and before[name] else 1
+        for name, level in _levels(mix, surface).items()
     }
-    return start | {surface: start[surface].scaled(trial.params) for surface, trial in best.items()}
 
 
-def _study(seed: int, trials: int, led: Mapping[str, float]) -> optuna.Study:
-    """The first trial changes nothing, and the second follows the missed cracks."""
-    # By default TPE is random for 10 trials, which is more than a small budget has.
-    sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=min(10, trials // 2))
-    study = optuna.create_study(direction="maximize", sampler=sampler)
-    unchanged = dict.fromkeys([*_SEARCHED, *led], 1.0)
-    study.enqueue_trial(unchanged)
-    if led:
-        study.enqueue_trial(unchanged | dict(led))
-    return study
+def _clipped(point: Point, space: Mapping[str, Span]) -> Point:
+    return {name: float(np.clip(point.get(name, 1), each.low, each.high)) for name, each in space.items()}
+
+
+def _moved(mix: Mix, points: Mapping[Surface, Point]) -> Mix:
+    distributions, scenes = dict(mix.distributions), dict(mix.scene_weights)
+    for surface, point in points.items():
+        distributions[surface] = distributions[surface].scaled(
+            {name: point[name] for name in _SEARCHED if name in point}
+        )
+        scenes[surface] = {
+            name: round(each * point.get(_SCENE + name, 1), 3) for name, each in scenes[surface].items()
+        }
+    return mix.model_copy(update={"distributions": distributions, "scene_weights": scenes})
+
+
+def _real_share(current: Round) -> float:
+    """No probe can tell its effect, so each full training is a trial. The first takes the config's."""
+    usual, spread = current.first.real_share, current.search.real_share_spread
+    if not spread or usual in (0, 1) or not (gains := current.share_gains()):
+        return usual
+    space = {"share": Span(max(usual / 2, usual - spread), min((1 + usual) / 2, usual + spread))}
+    (point,) = suggest(space, [({"share": share}, gain) for share, gain in gains], 1, current.seed, 2)
+    return round(point["share"], 3)

@@ -1,10 +1,21 @@
-"""Moves the batch towards the surfaces on which the champion fails."""
+"""Moves the batch towards the surfaces that the model fails on, and its undamaged share by false alarms."""
 
 from evaluator.mining.scores import Evaluation
 from generator.parameters import PARAMETERS, Distributions, shares
-from loop.translation import surface_scores
+from loop.records import Mix
+from loop.translation import false_alarm_share, surface_scores
 
 _FLOOR = 0.05  # no share is pushed below this, so that a long run keeps some variety
+_MOST_UNDAMAGED = 0.35
+
+
+def aimed(mix: Mix, failures: Evaluation) -> Mix:
+    """The undamaged share goes half way to the false alarms' share of the errors. One of 0 stays."""
+    undamaged, alarms = mix.undamaged_share, false_alarm_share(failures)
+    if undamaged and alarms is not None:
+        undamaged = round((undamaged + min(max(alarms, _FLOOR), _MOST_UNDAMAGED)) / 2, 3)
+    distributions = reweighted(mix.distributions, failures)
+    return mix.model_copy(update={"distributions": distributions, "undamaged_share": undamaged})
 
 
 def reweighted(distributions: Distributions, failures: Evaluation) -> Distributions:

@@ -8,11 +8,10 @@ from pycocotools.cocoeval import COCOeval
 from evaluator.boxes import to_xywh
 from evaluator.mining import bootstrap
 from evaluator.mining.bootstrap import Bootstrap
-from evaluator.mining.comparison import compare
 from evaluator.mining.evaluation import evaluate
 from evaluator.mining.matching import match
 from evaluator.mining.plots import save_pr_curves
-from tests.support import detections, photo
+from tests.support import compare, detections, photo
 
 
 def random_case(seed, most_detections=8):

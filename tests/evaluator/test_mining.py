@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from evaluator.mining.comparison import compare
 from evaluator.mining.evaluation import evaluate, evaluate_tally
 from evaluator.mining.gallery import write_gallery
 from evaluator.mining.matching import match
@@ -14,7 +13,7 @@ from evaluator.mining.tally import Tally
 from evaluator.scale import Scale
 from evaluator.traits import TRAITS, measure
 from tests.evaluator.test_metrics import plain_coco, random_case
-from tests.support import detections, photo, read, write_idea
+from tests.support import compare, detections, photo, read, write_idea
 
 BOX, FAR = (10, 10, 50, 50), (60, 60, 90, 90)
 

@@ -1,73 +1,143 @@
-"""The controller and the control, over every pattern of kept and dropped challengers."""
+"""The controller and the control, over every pattern of better, inconclusive and harmful challengers."""
 
 from itertools import product
 from types import SimpleNamespace
 
 import pytest
 
-from evaluator.mining.comparison import Difference
-from loop.config import RenderConfig
+from evaluator.mining.comparison import Difference, Gain
+from loop import controller
 from loop.config_layers import build_config
-from loop.control import train_control
-from loop.controller import iterate
-from loop.rendering import Stock
+from loop.control import handover, train_control
+from loop.judging import judge
+from loop.records import Decision
 from loop.run_folder import RunFolder
 from loop.workshop import Workshop
 
-STOCK = Stock.of(RenderConfig(scenes=["arch-bridge:0"]))
+DECISION = Decision(tuner="none", distributions={}, scene_weights={}, undamaged_share=0, real_share=0.5)
 
 
-def scripted_run(root, kept, *settings, slices=()):
-    """Scores are scripted, and trainings noted: (model, start, batches, steps, seed)."""
-    trainings, scores = [], [0.1, *(0.1 * (index + 2) * keep for index, keep in enumerate(kept))]
-
-    class Scripted(Workshop):
-        real = (None,) * 16
-
-        def gain(self, model, baseline, role):
-            return SimpleNamespace(slices=slices)
-
-        def render(self, index, distributions):
-            pass
-
-        def score(self, model, role):
-            return SimpleNamespace(ap50=scores[int(model.root.name)])
-
-        def train(self, model, start, training, title):
-            names = (self.folder.relative(each.root) for each in (model, start))
-            trainings.append((*names, training.batches, training.steps, training.seed))
-
-    options = {"data": "x", "tuner": "none", "iterations": len(kept)}
-    config = build_config(preset="smoke", options=options, settings=settings)
-    shop = Scripted(config, RunFolder(root), None, None, STOCK, None)
-    history = [iteration for iteration, _ in iterate(shop)]
-    return train_control(shop, history), {name: rest for name, *rest in trainings}
+def gain(ap50, margin=0.05, slices=()):
+    interval = margin and (ap50 - margin, ap50 + margin)
+    return Gain(ap50=ap50, interval=interval, gained=0, lost=0, slices=slices)
 
 
-@pytest.mark.parametrize("kept", list(product([True, False], repeat=3)))
-def test_the_control_repeats_just_the_champions_trainings_on_real_photos(tmp_path, kept):
-    arms, trainings = scripted_run(tmp_path, kept)
-    winners = [index for index, keep in enumerate(kept, start=1) if keep]
-    champion, control = "iterations/00", "iterations/00"
-    for index in winners:
+@pytest.fixture
+def scripted_run(tmp_path, monkeypatch):
+    """Scores are scripted, and trainings noted: model -> [start, batches, steps, seed]."""
+    monkeypatch.setattr(controller, "tune", lambda shop, history: DECISION)
+
+    def run(fates, *settings, control_ap50=0.3):
+        folder, trainings, scores, best = RunFolder(tmp_path), {}, [0.3], 0.3
+        for fate in fates:
+            scores.append(best + {"better": 0.1, "unclear": -0.01, "harmful": -0.2}[fate])
+            best = max(scores)
+
+        def ap50(model, part="mined"):
+            return control_ap50 if model.root.parent.name == "control" else scores[int(model.root.name)]
+
+        def train(jobs, title):
+            for model, start, training in (each for each in jobs if not each[0].weights.exists()):
+                assert start == folder.start or start.weights.exists()
+                model.root.mkdir(parents=True, exist_ok=True)
+                model.weights.touch()
+                trainings[folder.relative(model.root)] = [
+                    folder.relative(start.root),
+                    training.batches,
+                    training.steps,
+                    training.seed,
+                ]
+
+        class Scripted(Workshop):
+            real, inspect = (None,) * 16, staticmethod(ap50)
+            assessor = SimpleNamespace(ap50=ap50, gain=lambda one, other, part: gain(ap50(one) - ap50(other)))
+
+            def render(self, index, mix):
+                pass
+
+            def job(self, *parts):
+                return parts
+
+        options = {"data": "x", "iterations": len(fates), "score_sealed": False}
+        config = build_config(preset="smoke", options=options, settings=settings)
+        shop = Scripted(config, folder, None, None, None, SimpleNamespace(train=train))
+        history = [iteration for iteration, _ in controller.iterate(shop)]
+        return train_control(shop, history), trainings, handover(shop, history)
+
+    return run
+
+
+@pytest.mark.parametrize("fates", list(product(["better", "unclear", "harmful"], repeat=3)))
+def test_only_harmful_batches_go_and_the_control_repeats_the_champions_trainings(
+    tmp_path, scripted_run, fates
+):
+    arms, trainings, _ = scripted_run(fates)
+    base, control, kept, champion = (
+        "iterations/00",
+        "iterations/00",
+        (),
+        ("iterations/00", "iterations/00", 20),
+    )
+    for index, fate in enumerate(fates, start=1):
         start, batches, *schedule = trainings[f"iterations/0{index}"]
-        assert (start, batches) == (champion, tuple(each for each in winners if each <= index))
+        assert (start, batches) == (base, (*kept, index))
         assert trainings[f"control/0{index}"] == [control, (), *schedule]
-        champion, control = f"iterations/0{index}", f"control/0{index}"
-    assert (arms.champion.root, arms.control.root) == (tmp_path / champion, tmp_path / control)
-    assert arms.steps == 20 + 10 * len(winners)
-    assert len(trainings) == 4 + len(winners)
+        if fate != "harmful":
+            base, control, kept = f"iterations/0{index}", f"control/0{index}", batches
+        if fate == "better":
+            champion = base, control, 20 + 10 * len(kept)
+    assert (arms.champion.root, arms.control.root, arms.steps) == (
+        tmp_path / champion[0],
+        tmp_path / champion[1],
+        champion[2],
+    )
 
 
-def test_the_papers_schedule_starts_afresh_and_counts_epochs(tmp_path):
-    arms, trainings = scripted_run(tmp_path, (True, True), "train.warm_start=false", "train.epochs=50")
+def test_the_papers_schedule_starts_afresh_and_counts_epochs(scripted_run):
+    arms, trainings, _ = scripted_run(["better"] * 2, "train.warm_start=false", "train.epochs=50")
     assert trainings["iterations/00"][:3] == ["start", (), 50 * 16 // 8]
     assert trainings["control/02"][:3] == ["start", (), 50 * (48 + 48) // 8]
     assert "control/01" not in trainings
     assert arms.steps == trainings["iterations/02"][2]
 
 
-@pytest.mark.parametrize(("interval", "champion"), [((-0.9, -0.1), "00"), ((-0.9, 0.1), "01"), (None, "01")])
-def test_only_a_slice_that_is_clearly_worse_vetoes_a_challenger(tmp_path, interval, champion):
-    worse = Difference(surface="masonry", ap50=-0.5, interval=interval, gained=0, lost=9)
-    assert scripted_run(tmp_path, (True,), slices=[worse])[0].champion.root.name == champion
+@pytest.mark.parametrize(
+    ("fate", "control_ap50", "chosen"),
+    [
+        ("better", 0.35, "iterations/01"),
+        ("better", 0.42, "control/01"),
+        ("better", 0.9, "control/01"),
+        ("unclear", 0.31, "control/01"),
+        ("harmful", 0.2, "iterations/00"),
+    ],
+)
+def test_the_real_only_model_is_handed_over_unless_the_champion_beats_it(
+    scripted_run, fate, control_ap50, chosen
+):
+    handed = scripted_run([fate], control_ap50=control_ap50)[2]
+    assert (handed.weights, handed.real_only) == (f"{chosen}/weights.pt", chosen != "iterations/01")
+
+
+def masonry(interval):
+    return (Difference(surface="masonry", ap50=-0.5, interval=interval, gained=0, lost=9),)
+
+
+@pytest.mark.parametrize(
+    ("on_mined", "on_judging", "over_control", "fate"),
+    [
+        (gain(0.01), gain(0.01), gain(-0.01), (True, True)),
+        (gain(0.1), gain(-0.01), gain(0.1), (False, True)),  # better only where it was tuned
+        (gain(-0.01), gain(0.01), None, (False, True)),
+        (gain(-0.06), gain(0.01), None, (False, False)),
+        (gain(0.1), gain(0.1), gain(-0.06), (False, False)),  # longer training hid the harm
+        (gain(0.1, slices=masonry((-0.9, -0.1))), gain(0.1), None, (False, True)),
+        (gain(-0.01, slices=masonry((-0.9, -0.1))), gain(0.1), None, (False, False)),
+        (gain(0.1, slices=masonry((-0.9, 0.1))), gain(0.1), None, (True, True)),
+        (gain(0.1, slices=masonry(None)), gain(0.1), None, (True, True)),
+        (gain(-0.1, None), gain(-0.1, None), None, (False, True)),
+        (gain(-0.3, None), gain(-0.3, None), None, (False, False)),
+    ],
+)
+def test_a_challengers_fate(on_mined, on_judging, over_control, fate):
+    judgement = judge(0.5, on_mined, on_judging, over_control)
+    assert (judgement.accepted, judgement.kept) == fate

@@ -6,23 +6,42 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+import torchvision
+from huggingface_hub import hf_hub_download
+from PIL import Image
+from safetensors.torch import load_file
 
 from evaluator.datasets.reading import read_photos
 from evaluator.mining.evaluation import evaluate
 from evaluator.mining.matching import match
 from evaluator.scale import Scale
 from loop.detector.jobs import Sample, Train
-from loop.detector.process import UnreachableModel, open_detector
+from loop.detector.process import open_detector
 from loop.detector.schedule import schedule
 from loop.detector.staging import samples, staged
-from loop.errors import DetectorError, UsageError
+from loop.detector.yolo.optimiser import orthogonalised
+from loop.errors import DetectorError, UnreachableModel, UsageError
 from tests.support import write_dataset
 
 
 def job(real, rendered=(), **changes):
     usual = {"start": Path(), "out": Path(), "steps": 40, "batch": 8, "size_px": 64, "seed": 0}
-    usual |= {"real_share": 0.5, "real_finish": 0.25, "learning_rate": 0.002}
+    usual |= {"real_share": 0.5, "real_finish": 0.25, "learning_rate": 0.002, "mosaic": 0.5}
     return Train(real=real, rendered=rendered, **usual | changes)
+
+
+def weights_of(path):
+    return {
+        name: each.numpy()
+        for name, each in torch.load(path, weights_only=False)["model"].state_dict().items()
+    }
+
+
+@pytest.fixture(autouse=True)
+def private_settings(tmp_path, monkeypatch):
+    """Loading a checkpoint imports ultralytics."""
+    monkeypatch.setenv("YOLO_CONFIG_DIR", str(tmp_path))
+    monkeypatch.setenv("YOLO_OFFLINE", "1")
 
 
 @pytest.fixture(scope="module")
@@ -47,26 +66,115 @@ def test_it_learns_and_answers_in_the_original_pixels(bench, tmp_path):
     detector, photos, samples = bench
     start, out = tmp_path / "start.pt", tmp_path / "out.pt"
     detector.prepare("yolov8n.yaml", 0, start)
-    detector.train(job(samples, start=start, out=out, steps=153), "")
+    detector.train([job(samples, start=start, out=out, steps=153)], "")
     assert evaluate(match(photos, detector.predict(start, photos, 64))).ap50 < 0.4
     assert evaluate(match(photos, detector.predict(out, photos, 64))).ap50 > 0.7
-    assert detector.prepare(str(out), 0, tmp_path / "again.pt").scale == Scale(64)
+    assert detector.prepare(str(out), 0, tmp_path / "again.pt") == Scale(64)
 
 
-@pytest.mark.parametrize("model", ["yolov10n.yaml", "yolo11n.yaml", "yolo26n.yaml"])
+@pytest.mark.parametrize("model", ["yolov9t.yaml", "yolov10n.yaml", "yolo11n.yaml", "yolo26n.yaml"])
 def test_other_architectures_train_and_predict(bench, tmp_path, model):
     detector, photos, samples = bench
     start, out = tmp_path / "start.pt", tmp_path / "out.pt"
     detector.prepare(model, 0, start)
-    detector.train(job(samples, start=start, out=out, steps=2), "")
+    detector.train([job(samples, start=start, out=out, steps=2)], "")
     assert len(detector.predict(out, photos[:1], 64)[photos[0].id].scores) > 0
 
 
-def test_a_model_with_other_classes_is_a_start_but_no_crack_detector(bench, monkeypatch):
+def test_two_trainings_side_by_side_equal_the_same_two_in_turn(bench, tmp_path):
+    _, photos, samples = bench
+    found = []
+    for cores, lanes in ((2, 2), (1, 1)):
+        with open_detector(tmp_path / "log", "cpu", cores, lanes) as detector:
+            detector.prepare("yolov8n.yaml", 0, start := tmp_path / "start.pt")
+            jobs = [
+                job(samples, start=start, out=tmp_path / f"{lanes}{steps}.pt", steps=steps)
+                for steps in (2, 5)
+            ]
+            detector.train(jobs, "")
+            predictions = detector.predict(jobs[1].out, photos[:5], 64)
+            found.append(
+                ([weights_of(each.out) for each in jobs], [each.boxes for each in predictions.values()])
+            )
+    np.testing.assert_equal(*found)
+    assert not np.array_equal(*(each["model.0.conv.weight"] for each in found[0][0]))
+
+
+def test_a_failure_in_one_lane_leaves_no_weights_and_no_stale_replies(bench, tmp_path):
+    with open_detector(tmp_path / "log", "cpu", 2, 2) as detector:
+        detector.prepare("yolov8n.yaml", 0, start := tmp_path / "start.pt")
+        good = job(bench[2], start=start, out=tmp_path / "good.pt", steps=500)
+        with pytest.raises(DetectorError):
+            detector.train([good, job(bench[2], start=tmp_path / "lost.pt", out=tmp_path / "bad.pt")], "")
+        assert [each.name for each in tmp_path.glob("*.pt")] == ["start.pt"]
+        assert len(detector.predict(start, bench[1][:3], 64)) == 3
+
+
+def test_a_trial_replaces_the_head_and_leaves_the_features(bench, tmp_path):
+    detector, _, samples = bench
+    detector.prepare("yolov8n.yaml", 0, start := tmp_path / "start.pt")
+    trial = job(
+        [], samples, start=start, out=tmp_path / "out.pt", steps=2, seed=1, new_head=True, learning_rate=1e-5
+    )
+    detector.train([trial], "")
+    before, after = weights_of(start), weights_of(trial.out)
+    moved = {name for name in before if not np.allclose(before[name], after[name], atol=1e-3)}
+    assert "model.22.cv2.0.0.conv.weight" in moved
+    assert all(name.startswith("model.22.") for name in moved)
+
+
+def test_masks_teach_the_features_and_leave_a_stock_model(bench, tmp_path):
+    detector, _, samples = bench
+    detector.prepare("yolov8n.yaml", 0, start := tmp_path / "start.pt")
+    with Image.open(samples[0].path) as picture:
+        Image.new("L", picture.size, 1).save(mask := tmp_path / "mask.png")
+    frames = {"plain": samples[0], "masked": samples[0].model_copy(update={"mask": mask})}
+    jobs = [
+        job([], [each], start=start, out=tmp_path / f"{name}.pt", steps=2) for name, each in frames.items()
+    ]
+    detector.train(jobs, "")
+    plain, masked = (weights_of(each.out) for each in jobs)
+    assert not np.array_equal(plain["model.2.cv1.conv.weight"], masked["model.2.cv1.conv.weight"])
+    assert masked.keys() == weights_of(start).keys()
+    assert b"loop.detector" not in jobs[1].out.read_bytes()
+
+
+@pytest.mark.parametrize("shape", [(3, 16, 144), (2, 64, 32)])
+def test_an_update_keeps_its_directions_and_evens_out_their_sizes(shape):
+    torch.manual_seed(0)
+    gradients = torch.randn(shape) * torch.linspace(1, 8, shape[1])[:, None]
+    left, _, right = torch.linalg.svd(gradients, full_matrices=False)
+    sizes = left.mT @ orthogonalised(gradients) @ right.mT
+    assert torch.allclose(sizes, sizes.diagonal(0, 1, 2).diag_embed(), atol=1e-3)
+    assert 0.6 < sizes.diagonal(0, 1, 2).min() < sizes.max() < 1.3
+
+
+def test_an_imagenet_backbone_sees_what_it_saw_in_its_own_training(bench, tmp_path):
+    detector, photos, samples = bench
+    name, start = "timm/resnet18.a1_in1k", tmp_path / "start.pt"
+    try:
+        detector.prepare(name, 0, start)
+    except UnreachableModel:
+        pytest.skip("needs the Hugging Face hub")
+    resnet = torchvision.models.resnet18().eval()
+    resnet.load_state_dict(load_file(hf_hub_download(name, "model.safetensors")))
+    picture = torch.rand(1, 3, 64, 64, generator=torch.Generator().manual_seed(0))
+    normalised = torchvision.transforms.functional.normalize(
+        picture, [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
+    )
+    ours = torch.load(start, weights_only=False)["model"].float().eval().model[0].m
+    inner = np.s_[..., 2:-2, 2:-2]  # padding is black for one and grey for the other
+    assert torch.allclose(ours[:2](picture)[inner], resnet.bn1(resnet.conv1(normalised))[inner], atol=0.1)
+    features = resnet.maxpool(resnet.relu(resnet.bn1(resnet.conv1(normalised))))
+    theirs = torch.nn.Sequential(*list(resnet.children())[4:8])(features)
+    assert torch.allclose(ours[4:](features), theirs, atol=0.02 * theirs.max().item())
+    detector.train([job(samples, start=start, out=tmp_path / "out.pt", steps=2)], "")
+    assert len(detector.predict(tmp_path / "out.pt", photos[:1], 64)[photos[0].id].scores) > 0
+
+
+def test_a_model_with_other_classes_is_a_start_but_no_crack_detector(bench):
     detector, photos, samples = bench
     folder = samples[0].path.parents[1]
-    monkeypatch.setenv("YOLO_CONFIG_DIR", str(folder))
-    monkeypatch.setenv("YOLO_OFFLINE", "1")
     from ultralytics.nn.tasks import DetectionModel
 
     theirs, start, out = folder / "theirs.pt", folder / "start.pt", folder / "out.pt"
@@ -74,7 +182,7 @@ def test_a_model_with_other_classes_is_a_start_but_no_crack_detector(bench, monk
     detector.prepare(str(theirs), 0, start)
     with pytest.raises(UsageError, match="80 classes"):
         detector.predict(start, photos, 64)
-    detector.train(job(samples, start=start, out=out, steps=1, learning_rate=1e-6), "")
+    detector.train([job(samples, start=start, out=out, steps=1, learning_rate=1e-6)], "")
     before, after = (
         next(torch.load(each, weights_only=False)["model"].parameters()) for each in (theirs, out)
     )
@@ -82,9 +190,7 @@ def test_a_model_with_other_classes_is_a_start_but_no_crack_detector(bench, monk
     assert len(detector.predict(out, photos[:1], 64)[photos[0].id].scores) > 0
 
 
-def test_a_diverging_training_leaves_no_weights(bench, tmp_path, monkeypatch):
-    monkeypatch.setenv("YOLO_CONFIG_DIR", str(tmp_path))  # loading a checkpoint imports ultralytics
-    monkeypatch.setenv("YOLO_OFFLINE", "1")
+def test_a_diverging_training_leaves_no_weights(bench, tmp_path):
     detector, _, samples = bench
     start, out = tmp_path / "start.pt", tmp_path / "out.pt"
     detector.prepare("yolov8n.yaml", 0, start)
@@ -92,7 +198,7 @@ def test_a_diverging_training_leaves_no_weights(bench, tmp_path, monkeypatch):
     next(checkpoint["model"].parameters()).data.fill_(torch.nan)
     torch.save(checkpoint, start)
     with pytest.raises(DetectorError, match="not finite"):
-        detector.train(job(samples, start=start, out=out), "")
+        detector.train([job(samples, start=start, out=out)], "")
     assert not out.exists()
 
 

@@ -11,8 +11,10 @@ from collections import Counter
 import psutil
 import pytest
 
+from generator.parameters import built_in_distributions
+from generator.scenes.files import read_scene, write_scene
 from tests.loop.conftest import SMALL
-from tests.support import OPEN_CRACKS, batch_rows, voc_xml
+from tests.support import OPEN_CRACKS, batch_rows, voc_xml, write_dataset
 
 
 def decisions(desk):
@@ -35,11 +37,15 @@ def test_the_summary_holds_both_sealed_arms_at_equal_steps(finished, data):
     summary = finished.read()
     assert (summary["format"], summary["status"]) == (1, "finished")
     assert [each["index"] for each in summary["iterations"]] == [0, 1, 2]
-    accepted = [each["accepted"] for each in summary["iterations"]]
     for each, before in zip(summary["iterations"][1:], summary["iterations"], strict=False):
-        assert each["accepted"] == (each["mined_ap50"] > before["champion_ap50"] and not each["vetoed_by"])
+        better = each["mined_ap50"] > before["champion_ap50"] and each["judged_gain"] > 0
+        assert each["accepted"] == (better and each["kept"] and not each["vetoed_by"])
+    champion = [each for each in summary["iterations"] if each["accepted"]][-1]
+    best = max(each["control_ap50"] or each["mined_ap50"] for each in summary["iterations"])
+    assert summary["handover"]["mined_ap50"] == max(best, champion["mined_ap50"])
+    assert (finished.run / summary["handover"]["weights"]).is_file()
     for arm in (summary["sealed"]["champion"], summary["sealed"]["control"]):
-        assert arm["steps"] == 20 + 10 * (sum(accepted) - 1)
+        assert arm["steps"] == 20 + 10 * len(champion["training"]["batches"])
         for source in ("predictions", "weights"):
             arguments = (
                 "--data",
@@ -63,10 +69,17 @@ def test_the_batch_follows_the_failures_and_the_best_trial(finished):
     assert finished.read("iterations/01/batch/request.json")["distributions"] == decided
     frames = Counter(row["surface"] for row in batch_rows(finished.run / "iterations/01/batch"))
     assert frames["masonry"] > 24 / 3.5 + 1
-    trials = [finished.read(f"iterations/01/trials/0{number}.json") for number in (0, 1)]
+    old, new = (finished.read(f"iterations/01/trials/0{number}.json") for number in (2, 3))
     for surface, distribution in decided.items():
-        best = max(trials, key=lambda trial: trial["ap50"][surface])
-        assert distribution | {"weight": 1} == best["distributions"][surface]
+        best = max(old, new, key=lambda trial: trial["ap50"][surface])
+        assert distribution | {"weight": 1} == best["mix"]["distributions"][surface]
+
+
+def test_the_tuner_sees_half_of_the_mined_photos(finished):
+    mined, tuning = (
+        finished.read(f"iterations/00/{part}_evaluation.json")["images"] for part in ("mined", "tuning")
+    )
+    assert 0.3 * mined < tuning < 0.7 * mined
 
 
 def test_a_run_stays_offline_and_leaves_the_users_settings_alone(finished):
@@ -83,6 +96,8 @@ def test_changing_the_sealed_labels_changes_no_decision(finished, data, desk):
     assert decisions(desk) == decisions(finished)
     summary, original = desk.read(), finished.read()
     assert summary.pop("sealed")["champion"]["ap50"] != original.pop("sealed")["champion"]["ap50"]
+    for each in (summary, original):
+        del each["handover"]["sealed_ap50"]
     assert summary == original
 
 
@@ -144,7 +159,7 @@ def test_the_manual_tuner_waits_without_a_terminal_and_then_takes_changes(data, 
     os.close(keyboard)
     os.close(terminal)
     assert process.returncode == 0, shown
-    for expected in ("to recover", "[old]/new", "mined_failures/index.html", "Not changed: at least one"):
+    for expected in ("to recover", "[old]/new", "tuning_failures/index.html", "Not changed: at least one"):
         assert expected in shown
     batch = desk.run / "iterations/01/batch"
     assert {row["surface"] for row in batch_rows(batch)} == {"masonry"}
@@ -156,7 +171,7 @@ def test_the_manual_tuner_waits_without_a_terminal_and_then_takes_changes(data, 
 
 def test_the_demo_says_beside_every_score_that_these_are_not_photos(desk):
     small = "size_px=64 stand_in_frames=48 iterations=1 tuner=none render.frames=4"
-    small += " train.steps=3 train.challenger_steps=2"
+    small += " train.steps=3 train.challenger_steps=2 fit.rounds=0"
     shown = desk.call("demo", "--out", "run", *(f"--set={each}" for each in small.split())).stderr
     scores = [
         line for line in shown.splitlines() if "AP50:" in line or "AP50 0" in line or "champion on" in line
@@ -166,6 +181,24 @@ def test_the_demo_says_beside_every_score_that_these_are_not_photos(desk):
     _, parents, children = desk.tracked()
     assert all("not real photos" in each.info.run_name for each in parents + children)
     assert not desk.watched.exists()
+
+
+def test_on_a_scan_the_fit_and_the_tuner_stay_within_the_engineers_ranges(scan, desk):
+    own = {"thickness_mm": [24, 30], "length_pct": [70, 90]}
+    lines = {"beam": {"line_m": [[-0.6, 0, 4.2], [0.6, 0, 4.2]], "ranges": own}}
+    write_scene(read_scene(scan).changed(meta_annotations=lines, distance_m=[1.5, 2]), scan)
+    photos = write_dataset(desk.root / "photos", per_split=24)
+    desk.call("run", "--data", photos, "--out", "run", *SMALL, "--set", f"render.scenes={scan}")
+    fit, decided = desk.read("fit/fit.json"), desk.read("iterations/00/decision.json")
+    assert decided["distributions"] == fit["distributions"]
+    assert list(fit["photos"]) == ["plaster"]
+    usual = built_in_distributions()["plaster"]
+    assert all(fit["distributions"]["plaster"][name] != list(getattr(usual, name)) for name in own)
+    frames = [json.loads(path.read_bytes()) for path in desk.run.glob("iterations/*/batch/frames/*")]
+    cracks = [crack for frame in frames for each in frame["objects"] for crack in each["cracks"]]
+    assert len(cracks) > 20
+    assert all(low <= crack[name] <= high for crack in cracks for name, (low, high) in own.items())
+    assert all(1.5 <= frame["distance_m"] <= 2 for frame in frames if frame["stage"])
 
 
 @pytest.mark.skipif(not OPEN_CRACKS.exists(), reason="needs open-cracks")

@@ -11,6 +11,8 @@ from generator.batch import render_batch
 from generator.parameters import built_in_distributions, shares
 from generator.request import Request
 from generator.scenes.files import BUILT_IN, load_scenes
+from loop.config import SearchConfig
+from loop.records import Mix, Trial
 from loop.tuners.choice import TUNERS
 from loop.tuners.contract import Round
 from loop.tuners.manual import edited
@@ -20,11 +22,43 @@ from tests.support import batch_rows, detections, evaluation_with, photo
 START = built_in_distributions()
 
 
-def tune(name, failures, measure=lambda distribution: 0.5, distributions=START, trials=3):
-    def probe(number, proposal):
-        return {surface: measure(each) for surface, each in proposal.items()}
+def mix_of(distributions=START):
+    scenes = {surface: {"building": 1, "bridge": 1} for surface in distributions}
+    return Mix(distributions=distributions, scene_weights=scenes, undamaged_share=0.12, real_share=0.5)
 
-    return TUNERS[name](Round(1, failures, Path("sheet.png"), distributions, probe, trials, 0, ""))
+
+def tune_mix(
+    name, failures, measure=lambda mix, surface: 0.5, mix=None, trials=3, earlier=None, gains=(), seed=0
+):
+    """The round's trials are added to `earlier`."""
+    measured = []
+
+    def probe(mixes, confirming):
+        new = [
+            Trial(mix=each, confirming=confirming, ap50={s: measure(each, s) for s in START})
+            for each in mixes.values()
+        ]
+        measured.extend(new)
+        return new
+
+    search, mix = SearchConfig(trials=trials), mix or mix_of()
+    tuned = TUNERS[name](
+        Round(1, failures, Path, mix, mix_of(), list(earlier or ()), lambda: gains, probe, search, seed, "")
+    )
+    assert len(measured) == (trials if name == "optuna" else 0)
+    if earlier is not None:
+        earlier.append(measured)
+    return tuned
+
+
+def tune(name, failures, measure=lambda distribution: 0.5, distributions=START, trials=3):
+    return tune_mix(
+        name,
+        failures,
+        lambda mix, surface: measure(mix.distributions[surface]),
+        mix_of(distributions),
+        trials,
+    ).distributions
 
 
 @pytest.mark.parametrize(
@@ -70,7 +104,7 @@ def test_a_slice_of_few_groups_cannot_hijack_the_batch():
     assert share(10) > 2 * share(4)
 
 
-def test_the_second_trial_follows_what_the_missed_cracks_have_in_common():
+def test_the_first_trial_follows_what_the_missed_cracks_have_in_common():
     box, rng, photos, found = (10, 10, 50, 50), np.random.default_rng(0), [], {}
     for index in range(80):
         traits = np.ones((1, len(TRAITS)))
@@ -78,10 +112,10 @@ def test_the_second_trial_follows_what_the_missed_cracks_have_in_common():
         photos.append(photo(f"m{index}", [box], surface="brick", traits=traits))
         found |= {f"m{index}": detections((*box, 0.9))} if width > 4 else {}
     tried = []
-    tune("optuna", evaluate(match(photos, found)), lambda each: tried.append(each) or 0.5, trials=2)
-    second = dict(zip(START, tried[len(START) :], strict=True))
-    assert 0.4 < second["masonry"].thickness_mm[1] / START["masonry"].thickness_mm[1] < 0.7
-    assert second["masonry"].depth_mm == START["masonry"].depth_mm
+    tune("optuna", evaluate(match(photos, found)), lambda each: tried.append(each) or 0.5)
+    first = dict(zip(START, tried, strict=False))
+    assert 0.4 < first["masonry"].thickness_mm[1] / START["masonry"].thickness_mm[1] < 0.7
+    assert first["masonry"].depth_mm == START["masonry"].depth_mm
 
 
 def test_the_untuned_control_moves_nothing():
@@ -105,8 +139,70 @@ def test_optuna_follows_its_objective_and_repeats_itself(sign):
         )
 
     tuned = search()
-    assert all((tuned[name].thickness_mm[1] / START[name].thickness_mm[1]) ** sign > 1.5 for name in START)
+    assert all((tuned[name].thickness_mm[1] / START[name].thickness_mm[1]) ** sign > 1.3 for name in START)
     assert search() == tuned
+
+
+def test_each_surface_has_its_own_search_and_its_own_scenes():
+    def measure(mix, surface):
+        scenes = mix.scene_weights[surface]
+        return (scenes["bridge"] / scenes["building"]) ** {"concrete": 1, "masonry": -1}.get(surface, 0)
+
+    tuned = tune_mix("optuna", evaluation_with(unknown=10), measure, trials=16)
+    assert measure(tuned, "concrete") > 1.3
+    assert measure(tuned, "masonry") > 1.3
+    assert (tuned.distributions["plaster"], tuned.scene_weights["plaster"]) == (
+        START["plaster"],
+        mix_of().scene_weights["plaster"],
+    )
+
+
+def test_later_rounds_use_the_earlier_trials_and_stay_within_reach_of_the_first_ranges():
+    def thick(mix, surface):
+        return sum(mix.distributions[surface].thickness_mm) / sum(START[surface].thickness_mm)
+
+    failures, earlier, mix = evaluation_with(unknown=10), [], mix_of()
+    tune_mix("optuna", failures, thick, trials=20, earlier=earlier)
+    with_memory = tune_mix("optuna", failures, thick, earlier=list(earlier), seed=1)
+    assert all(thick(with_memory, surface) > 1.2 for surface in START)
+    for seed in range(9):
+        mix = tune_mix("optuna", failures, thick, mix, trials=8, earlier=earlier, seed=seed)
+    assert all(2 < thick(mix, surface) < 4.01 for surface in START)
+
+
+def test_a_lucky_trial_that_does_not_win_again_moves_nothing():
+    calls = Counter()
+
+    def luck(mix, surface):
+        calls[surface] += 1
+        return {2: 0.9, 5: 0.5, 6: 0.4}.get(calls[surface], 0.1)
+
+    assert tune_mix("optuna", evaluation_with(unknown=10), luck, trials=6).distributions == START
+
+
+def test_the_real_share_follows_the_full_trainings_within_its_spread():
+    gains = [(share, -abs(share - 0.62)) for share in np.linspace(0.35, 0.65, 20).tolist()]
+    chosen = [
+        tune_mix("optuna", evaluation_with(unknown=10), gains=gains, seed=seed).real_share
+        for seed in range(5)
+    ]
+    assert 0.57 < np.median(chosen) <= max(chosen) <= 0.65
+    assert tune_mix("none", evaluation_with(unknown=10), gains=gains).real_share == 0.5
+
+
+def test_false_alarms_bring_undamaged_frames_and_look_alikes():
+    box, photos = (
+        (10, 10, 30, 30),
+        [photo(f"p{index}", [(10, 10, 30, 30)], surface="plaster") for index in range(40)],
+    )
+    found = {each.id: detections((50, 50, 70, 70, 0.95), (*box, 0.9)) for each in photos}
+    earlier = []
+    tuned = tune_mix("optuna", evaluate(match(photos, found)), earlier=earlier)
+    assert (
+        tuned.undamaged_share > 0.2 > 0.12 > tune_mix("optuna", evaluation_with(plaster=10)).undamaged_share
+    )
+    assert earlier[0][0].mix.distributions["plaster"].clutter == (0.2, 0.4)
+    assert earlier[0][0].mix.distributions["masonry"].clutter != (0.2, 0.4)
 
 
 @pytest.mark.parametrize("typed", ["0,5 2", "0.5-2", "0,5 to 2 mm", ".5..2", "0.5, 2", "0,5;2,0mm"])

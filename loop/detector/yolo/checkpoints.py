@@ -13,6 +13,7 @@ from ultralytics.utils.downloads import GITHUB_ASSETS_NAMES
 
 from evaluator.scale import Scale
 from loop.detector.jobs import Prepare
+from loop.detector.yolo.backbone import BACKBONE, on_imagenet_backbone
 from loop.errors import UsageError
 
 NAMES = {0: "crack"}
@@ -37,8 +38,10 @@ def prepare(job: Prepare) -> Scale:
     name = job.model
     if name.endswith(".pt") and not Path(name).is_file() and name not in GITHUB_ASSETS_NAMES:
         raise UsageError(f"{name}: no such file, and not one of ultralytics' pretrained models")
-    if not name.endswith((".pt", ".yaml", ".yml")):
-        raise UsageError(f"{name}: a model is a .yaml or a .pt file")
+    if not name.endswith((".pt", ".yaml", ".yml")) and not BACKBONE.fullmatch(name):
+        raise UsageError(
+            f"{name}: a model is a .yaml or a .pt file, or a ResNet such as timm/resnet18.a1_in1k"
+        )
     torch.manual_seed(job.seed)
     try:
         model = _load(name)
@@ -58,6 +61,8 @@ def prepare(job: Prepare) -> Scale:
 
 
 def _load(name: str) -> Any:
+    if not name.endswith((".pt", ".yaml", ".yml")):
+        return on_imagenet_backbone(name)
     if not name.endswith(".pt"):
         return DetectionModel(name, nc=1, verbose=False)
     return load_checkpoint(plainly_named(Path(name)) if Path(name).is_absolute() else name)[0]

@@ -4,48 +4,72 @@ With no label files there is no cache to write, no JPEG to "mend" and no picture
 """
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import torch
-from torch.utils.data import DataLoader
-from ultralytics.data import YOLODataset
-from ultralytics.data.build import seed_worker
+from torch.utils.data import DataLoader, Dataset
 
-from loop.detector.jobs import Sample
+from loop.detector.augmenting import Picture, augmented, read_picture
+from loop.detector.jobs import Train
+from loop.detector.schedule import schedule
+
+_MOSAIC_UNTIL = 0.9  # of the steps
+_CACHE_BYTES = 2**29
 
 
-class ScheduledDataset(YOLODataset):  # type: ignore[misc]
-    """Item i is place i of the schedule. Mosaics draw on recent items, so they keep the same mix."""
+class ScheduledPictures(Dataset[Picture]):
+    """Item i is place i of the schedule, with a random stream of its own: workers change nothing."""
 
-    def __init__(self, samples: list[Sample], order: list[int], **settings: Any) -> None:
-        labels = [_label(sample) for sample in samples]
-        self._labels = [labels[index] for index in order]
-        super().__init__(img_path="", augment=True, task="detect", **settings)
+    def __init__(self, job: Train) -> None:
+        self._job, self._order, samples = job, schedule(job), job.real + job.rendered
+        self._read = lru_cache(_CACHE_BYTES // (4 * job.size_px**2))(
+            lambda index: read_picture(samples[index])
+        )
 
-    def get_img_files(self, img_path: str) -> list[str]:
-        return [label["im_file"] for label in self._labels]
+    def __len__(self) -> int:
+        return len(self._order)
 
-    def get_labels(self) -> list[dict[str, Any]]:
-        return self._labels
+    def __getitem__(self, place: int) -> Picture:
+        job, chosen = self._job, [int(self._order[place])]
+        rng = np.random.default_rng([job.seed, place])
+        if rng.random() < job.mosaic and place < _MOSAIC_UNTIL * len(self):
+            # Of the same kind, which keeps the real share.
+            first, count = (
+                (0, len(job.real)) if chosen[0] < len(job.real) else (len(job.real), len(job.rendered))
+            )
+            chosen += (first + rng.integers(count, size=3)).tolist()
+        return augmented([self._read(index) for index in chosen], job.size_px, rng)
+
+
+def collated(pictures: list[Picture]) -> dict[str, torch.Tensor]:
+    pixels = torch.from_numpy(np.stack([each.pixels for each in pictures]))
+    corners = torch.from_numpy(np.concatenate([each.boxes for each in pictures])).float() / pixels.shape[1]
+    near, far = corners[:, :2], corners[:, 2:]
+    counts = torch.tensor([len(each.boxes) for each in pictures])
+    return {
+        "img": pixels[..., :3].contiguous().permute(0, 3, 1, 2),  # channels last in memory
+        "known": pixels[..., 3].contiguous(),
+        "bboxes": torch.hstack([(near + far) / 2, far - near]),
+        "cls": torch.zeros(len(corners), 1),
+        "batch_idx": torch.repeat_interleave(counts).float(),
+    }
 
 
 class EpochLoader(DataLoader[Any]):
     """Hands out the schedule in order, `steps` optimiser steps to an epoch."""
 
-    def __init__(self, dataset: Any, batch: int, steps: int, epoch: Callable[[], int], workers: int) -> None:
+    def __init__(self, job: Train, steps: int, epoch: Callable[[], int], workers: int) -> None:
         super().__init__(
-            dataset,
-            batch,
-            sampler=_Places(len(dataset), steps * batch, epoch),
+            ScheduledPictures(job),
+            job.batch,
+            sampler=_Places(job.steps * job.batch, steps * job.batch, epoch),
             num_workers=workers,
-            collate_fn=dataset.collate_fn,
+            collate_fn=collated,
             pin_memory=workers > 0 and torch.cuda.is_available(),
-            worker_init_fn=seed_worker,
+            persistent_workers=workers > 0,  # they hold the cache
         )
-
-    def reset(self) -> None:
-        """ultralytics calls this to renew the workers; here they are new in every epoch."""
 
 
 class _Places:
@@ -57,15 +81,3 @@ class _Places:
 
     def __iter__(self) -> Iterator[int]:
         return iter(self._places[self._epoch() * self._per_epoch :][: self._per_epoch])
-
-
-def _label(sample: Sample) -> dict[str, Any]:
-    return {
-        "im_file": str(sample.path),
-        "cls": np.zeros((len(sample.boxes), 1), np.float32),
-        "bboxes": np.array(sample.boxes, np.float32).reshape(-1, 4),
-        "segments": [],
-        "keypoints": None,
-        "normalized": True,
-        "bbox_format": "xywh",
-    }

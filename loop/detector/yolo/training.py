@@ -10,20 +10,21 @@ from ultralytics.models.yolo.detect import DetectionTrainer
 
 from evaluator.scale import Scale
 from loop.detector.jobs import Train
-from loop.detector.schedule import schedule
 from loop.detector.yolo import bfloat
 from loop.detector.yolo.checkpoints import NAMES, plainly_named, save_checkpoint
-from loop.detector.yolo.feed import EpochLoader, ScheduledDataset
+from loop.detector.yolo.feed import EpochLoader
+from loop.detector.yolo.mask_loss import MaskLoss
+from loop.detector.yolo.optimiser import Optimiser
 from loop.errors import DetectorError
 
-_EPOCHS = 20  # ultralytics moves the learning rate once an epoch
-_STEPS_PER_SHORT_EPOCH = 5  # each epoch ends in a garbage collection that costs as much as a small step
+_EPOCH_STEPS = 250  # each epoch ends in a garbage collection
+_WARMUP_STEPS = 100
 
 
 class _Trainer(DetectionTrainer):  # type: ignore[misc]
     def __init__(self, job: Train, device: str, threads: int, advance: Callable[[], None]) -> None:
         self.job, self.advance, self.steps_done = job, advance, 0
-        self.epoch_steps = min(job.steps, max(_STEPS_PER_SHORT_EPOCH, math.ceil(job.steps / _EPOCHS)))
+        self.epoch_steps = min(job.steps, _EPOCH_STEPS)
         epochs = math.ceil(job.steps / self.epoch_steps)
         super().__init__(
             overrides={
@@ -37,14 +38,8 @@ class _Trainer(DetectionTrainer):  # type: ignore[misc]
                 "epochs": epochs,
                 "batch": job.batch,
                 "nbs": job.batch,  # makes each batch one optimiser step
-                "optimizer": "AdamW",  # "auto" ignores lr0, and changes optimiser on long trainings
-                "lr0": job.learning_rate,
-                "momentum": 0.9,
-                "warmup_epochs": 1,
-                "warmup_bias_lr": 0.0,
-                "close_mosaic": epochs // 10,
-                "flipud": 0.5,
-                "scale": 0.3,
+                "warmup_epochs": 0,
+                "close_mosaic": 0,
                 # The check that float16 needs would download a model.
                 "amp": "bf16" if device != "cpu" and torch.cuda.is_bf16_supported(False) else False,
                 "val": False,
@@ -61,45 +56,50 @@ class _Trainer(DetectionTrainer):  # type: ignore[misc]
     def get_dataset(self) -> dict[str, Any]:
         return {"train": "", "val": "", "nc": 1, "names": NAMES, "channels": 3}
 
-    def get_model(self, *arguments: Any, **settings: Any) -> Any:
-        # Faster on a CPU too, where ultralytics does not apply it.
-        return super().get_model(*arguments, **settings).to(memory_format=torch.channels_last)
+    def get_model(self, cfg: Any, weights: Any, verbose: bool) -> Any:
+        model = super().get_model(cfg, weights, verbose)
+        if self.job.new_head:
+            model.model[-1], self.args.freeze = (
+                super().get_model(cfg, None, verbose).model[-1],
+                len(model.model) - 1,
+            )
+            for layer in model.model[-1].modules():
+                if isinstance(layer, torch.nn.BatchNorm2d):
+                    layer.momentum = 0.2  # or its statistics would lag behind a short training
+        return model.to(memory_format=torch.channels_last)  # faster on a CPU too, where ultralytics omits it
 
-    def build_optimizer(self, *arguments: Any, **settings: Any) -> torch.optim.Optimizer:
-        """ultralytics fuses it on a GPU only."""
-        plain = super().build_optimizer(*arguments, **settings)
-        return torch.optim.AdamW([group | {"fused": True} for group in plain.param_groups], fused=True)
+    def build_optimizer(self, model: Any, **_: Any) -> Optimiser:
+        self.mask_loss = MaskLoss(model).to(self.device)
+        self.in_bfloat = self.amp if self.device.type != "cpu" else bfloat.is_native()
+        parameters = [*model.parameters(), *self.mask_loss.parameters()]
+        return Optimiser(
+            parameters, self.job.learning_rate, torch.bfloat16 if self.in_bfloat else torch.float32
+        )
 
     def _setup_train(self) -> None:
         super()._setup_train()
         # Only now, so that the averaged copy, which is what gets saved, stays a stock model.
-        if self.device.type == "cpu" and bfloat.is_native():
+        if self.device.type == "cpu" and self.in_bfloat:
             bfloat.use_in_forward_pass(self.model)
-
-    def preprocess_batch(self, batch: dict[str, Any]) -> Any:
-        batch["img"] = batch["img"].contiguous(memory_format=torch.channels_last)  # while it is still bytes
-        return super().preprocess_batch(batch)
+        if not self.job.new_head:
+            self.mask_loss.add_to(self.model)
 
     def get_dataloader(self, dataset_path: str, batch_size: int, rank: int, mode: str) -> EpochLoader:
         if mode != "train":
             return self.train_loader  # type: ignore[no-any-return]  # never read: there is no validation
         if batch_size != self.job.batch:  # ultralytics halves it and goes on, which no control would match
             raise DetectorError(f"out of memory at a batch of {self.job.batch}; lower train.batch")
-        dataset = ScheduledDataset(
-            self.job.real + self.job.rendered,
-            schedule(self.job).tolist(),
-            imgsz=self.args.imgsz,
-            batch_size=batch_size,
-            hyp=self.args,
-            data=self.data,
-        )
-        return EpochLoader(dataset, batch_size, self.epoch_steps, lambda: self.epoch, self.args.workers)
+        return EpochLoader(self.job, self.epoch_steps, lambda: self.epoch, self.args.workers)
 
     def optimizer_step(self) -> None:
         if not self.loss.isfinite():
             raise DetectorError(
                 f"the loss is not finite at step {self.steps_done}; lower train.learning_rate"
             )
+        done, warmup = self.steps_done, min(_WARMUP_STEPS, self.job.steps / 10)
+        # By the step: ultralytics moves it once an epoch.
+        rate = self.job.learning_rate * min(1, (done + 1) / warmup) * (1 - 0.99 * done / self.job.steps)
+        self.optimizer.param_groups[0]["lr"] = rate
         super().optimizer_step()
         self.steps_done += 1
         self.advance()

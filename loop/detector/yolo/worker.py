@@ -1,14 +1,16 @@
-"""The detector process: `worker DEVICE THREADS`. It answers jobs from standard input on standard output."""
+"""The detector process: `worker DEVICE`. It answers jobs from standard input on standard output."""
 
+import gc
 import os
 import sys
 import traceback
 from collections.abc import Callable
 
+import cv2
 import torch
 from ultralytics.utils import SETTINGS
 
-from loop.detector.jobs import JOB, Job, Predict, Prepare, Prepared, Reply
+from loop.detector.jobs import PROCESSOR, Identify, Job, Order, Predict, Prepare, Reply
 from loop.detector.yolo.checkpoints import prepare
 from loop.detector.yolo.prediction import predict
 from loop.detector.yolo.training import train
@@ -24,10 +26,12 @@ def _device(name: str) -> str:
 
 
 def _work(job: Job, device: str, threads: int, send: Callable[[Reply], None]) -> Reply:
+    if isinstance(job, Identify):
+        name = PROCESSOR if device == "cpu" else f"{device} ({torch.cuda.get_device_name(device)})"
+        return Reply(state="done", message=name)
     if isinstance(job, Prepare):
         try:
-            name = "the processor" if device == "cpu" else f"{device} ({torch.cuda.get_device_name(device)})"
-            return Reply(state="done", prepared=Prepared(scale=prepare(job), device=name))
+            return Reply(state="done", scale=prepare(job))
         except ConnectionError:
             return Reply(
                 state="unreachable", message=f"{job.model}: could not be downloaded; give a local file"
@@ -37,12 +41,16 @@ def _work(job: Job, device: str, threads: int, send: Callable[[Reply], None]) ->
             send(Reply(state="advanced", rows=rows))
     else:
         train(job, device, threads, lambda: send(Reply(state="advanced")))
+    if device != "cpu":  # Blender renders next, and needs the card's memory
+        gc.collect()
+        torch.cuda.empty_cache()
     return Reply(state="done")
 
 
-def main(device: str, threads: str) -> None:
+def main(device: str) -> None:
     replies = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8")
     os.dup2(2, 1)
+    cv2.setNumThreads(1)  # its pictures are too small to share out
     # Off before a trainer imports them. The settings file is this process's own.
     integrations = ("sync", "clearml", "comet", "dvc", "mlflow", "raytune", "tensorboard", "wandb")
     SETTINGS.update(dict.fromkeys(integrations, False))
@@ -52,7 +60,8 @@ def main(device: str, threads: str) -> None:
 
     for line in sys.stdin.buffer:
         try:
-            send(_work(JOB.validate_json(line), _device(device), int(threads), send))
+            order = Order.model_validate_json(line)
+            send(_work(order.job, _device(device), order.threads, send))
         except UsageError as error:
             send(Reply(state="refused", message=str(error)))
         except Exception as error:

@@ -1,0 +1,1 @@
+"""`crackloop compare`: the experiments of the paper, on any dataset."""

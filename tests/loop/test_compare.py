@@ -1,0 +1,87 @@
+"""The real command, with tiny trainings."""
+
+import json
+
+import pytest
+
+from loop.comparing.plan import Plan
+from loop.config_layers import build_config
+from tests.loop.conftest import Desk
+
+TINY = "device=cpu train.steps=3 train.challenger_steps=2 render.frames=8"
+TINY += " fit.rounds=0 search.trials=3 search.frames=4"
+
+
+@pytest.fixture(scope="module")
+def compared(tmp_path_factory, data):
+    desk = Desk(tmp_path_factory.mktemp("compared"))
+    settings = [f"--set={each}" for each in TINY.split()]
+    arguments = "--preset", "smoke", "--seeds", 2, "--search", 2, "--model", "yolov10n.yaml", *settings
+    desk.shown = desk.call("compare", "--data", data, "--out", "run", *arguments).stdout
+    desk.rows = {(row["experiment"], row["name"]): row for row in desk.read("comparison.json")["rows"]}
+    return desk
+
+
+def test_every_experiment_has_its_rows_and_equal_arms(compared):
+    rows = compared.rows
+    tuned, control = rows["loop", "mixed, tuned"], rows["loop", "real only: the control"]
+    assert (tuned["seeds"], tuned["steps"]) == ([0, 1], control["steps"])
+    assert tuned["gain"] == pytest.approx(tuned["ap50"] - control["ap50"])
+    sealed = [
+        compared.read(f"runs/seed_{seed}_tuned/summary.json")["sealed"]["champion"]["ap50"] for seed in (0, 1)
+    ]
+    assert tuned["ap50_by_seed"] == sealed
+    assert rows["control", "real only, twice the steps"]["steps"] == [2 * control["steps"][0]]
+    assert [rows["synthetic", f"synthetic only, {name}"]["frames"] for name in ("tuned", "untuned")] == [
+        [8],
+        [8],
+    ]
+    mixed = rows["architectures", "yolov10n.yaml (from scratch), mixed"]
+    assert set(mixed["settings"]) == {"learning_rate", "mosaic", "real_share", "real_finish"}
+    assert len(list(compared.run.glob("models/architectures/*/*/*/*/weights.pt"))) == 4
+    assert all(name in compared.shown for _, name in rows)
+    assert all((compared.run / path).is_file() for row in rows.values() for path in row["weights"])
+    assert (compared.run / "pr_curves.png").stat().st_size > 10_000
+    assert not compared.watched.exists()
+
+
+def test_an_expansion_is_scored_on_its_own_boxes_and_on_the_common_ones(compared, data):
+    row = compared.rows["expansions", "7 px"]
+    predictions = (compared.run / row["weights"][0]).with_name("sealed_predictions.json")
+    for px, figure in ((3, "ap50"), (7, "own_boxes_ap50")):
+        arguments = "--split", "sealed", "--predictions", predictions, "--expand", px, "--json"
+        again = json.loads(compared.call("evaluate", "--data", data, *arguments).stdout)
+        assert again["ap50"] == pytest.approx(row[figure])
+    assert row["ap50"] != row["own_boxes_ap50"]
+
+
+def test_the_untuned_run_shares_what_does_not_depend_on_the_tuner(compared):
+    tuned, untuned = (compared.run / f"runs/seed_0_{name}" for name in ("tuned", "untuned"))
+    for model in ("iterations/00", "control/01"):
+        assert (tuned / model / "weights.pt").read_bytes() == (untuned / model / "weights.pt").read_bytes()
+    assert "Iteration 0: training" not in (untuned / "run.log").read_text()
+    first, second = (
+        json.loads((untuned / f"iterations/0{index}/decision.json").read_bytes()) for index in (0, 1)
+    )
+    assert first == second
+
+
+def test_it_resumes_from_its_folder_alone_and_refuses_other_settings(compared):
+    made = [*compared.run.rglob("weights.pt"), *compared.run.rglob("*_predictions.json")]
+    written = [path.stat().st_mtime_ns for path in made]
+    assert compared.call("compare", "--out", "run").stdout == compared.shown
+    assert [path.stat().st_mtime_ns for path in made] == written
+    assert (
+        "cannot change expand"
+        in compared.call("compare", "--out", "run", "--set", "expand=5", status=2).stderr
+    )
+    assert "choose from loop" in compared.call("compare", "--out", "run", "--only", "speed", status=2).stderr
+    assert "holds files" in compared.call("compare", "--out", "home", status=2).stderr
+
+
+def test_the_architectures_take_the_size_and_the_start_of_the_configs_model():
+    def names(preset):
+        return Plan(config=build_config(preset=preset, options={"data": "x"})).architectures()
+
+    assert names("paper") == [("yolov8s.pt", None), ("yolov9s.pt", None), ("yolov10s.pt", None)]
+    assert names("cpu")[1] == ("yolov9t.pt", "yolov9t.yaml")
