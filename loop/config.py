@@ -39,19 +39,23 @@ class _Section(BaseModel):
 class TrainConfig(_Section):
     model: str = "yolov8n.pt"
     offline_model: str | None = None
-    steps: PositiveInt = 2000
-    challenger_steps: PositiveInt = 1000
+    steps: PositiveInt = 1500
+    challenger_steps: PositiveInt = 2500
     epochs: PositiveInt | None = None
     warm_start: bool = True
     batch: int = Field(16, ge=2)
-    learning_rate: float = Field(0.002, gt=0, le=1)
-    mosaic: Share = 0.5
+    learning_rate: float | None = Field(None, gt=0, le=1)
+    mosaic: Share = 0.25
     real_share: Share = 0.5
-    real_finish: Share = 0.25
+    real_finish: Share = 0.15
+
+    def rate(self, pretrained: bool) -> float:
+        """The rate that suits random weights would erase what pretrained ones know."""
+        return self.learning_rate or (0.002 if pretrained else 0.012)
 
 
 class RenderConfig(_Section, Settings):
-    frames: Frames = 900
+    frames: Frames = 1500
     scenes: Annotated[tuple[str, ...], OneOrMore] = Field(("building", "bridge"), min_length=1)
     textures: AbsolutePath | None = None
     expand: float = Field(3, ge=0)
@@ -87,7 +91,7 @@ class Config(_Section):
     score_sealed: bool = True
     split_seed: int = 0
     seed: int = Field(0, ge=0)
-    iterations: int = Field(3, ge=0)
+    iterations: int = Field(4, ge=0)
     tuner: TunerName = "optuna"
     size_px: int = Field(224, ge=64, le=LARGEST_PX, multiple_of=32)
     scale: Literal["auto", "whole"] | int = "auto"

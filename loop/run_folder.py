@@ -34,6 +34,11 @@ class ModelFolder:
         return self.root / "weights.pt"
 
     @property
+    def origin(self) -> Path:
+        """Of starting weights."""
+        return self.root / "start.json"
+
+    @property
     def batch(self) -> Path:
         return self.root / "batch"
 

@@ -59,7 +59,7 @@ def probe(
     )
     brief = Training(parent=None, batches=(), steps=search.steps, seed=seed, real_share=0)
     jobs = [
-        shop.job(each, base, brief, real=[], rendered=shop.frames(each.batch), new_head=True)
+        shop.job(each, base, brief, real=[], rendered=shop.frames(each.batch), new_head=True, learning_rate=shop.config.train.rate(False))
         for each in models.values()
     ]
     shop.detector.train(jobs, f"{title}: training")

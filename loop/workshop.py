@@ -77,7 +77,7 @@ class Workshop:
                 terminal.note(f"{model} could not be downloaded, so {offline_model} is used")
                 return prepared(offline_model)
 
-        return once(folder.root / "start.json", Start, chosen)
+        return once(folder.origin, Start, chosen)
 
     def plan(self, index: int, parent: int | None, batches: tuple[int, ...], mix: Mix) -> Training:
         return Training(
@@ -121,7 +121,8 @@ class Workshop:
             size_px=self.scale.size_px,
             tile_px=self.scale.tile_px,
             **training.model_dump(include={"steps", "seed", "real_share"}),
-            **train.model_dump(include={"batch", "real_finish", "learning_rate", "mosaic"}),
+            **train.model_dump(include={"batch", "real_finish", "mosaic"}),
+            learning_rate=train.rate(load(self.folder.start.origin, Start).pretrained),
         )
         return job.model_copy(update=changes)
 

@@ -4,8 +4,7 @@ iterations: 5
 train:
   model: yolov8s.pt
   steps: 8000
-  challenger_steps: 4000
+  challenger_steps: 6000
   batch: 32
-  learning_rate: 0.001
 render: {frames: 3000}
 search: {trials: 12, frames: 192, steps: 60}

@@ -96,7 +96,7 @@ def _time_detector(
         batch=train.batch,
         real_share=1,
         real_finish=0,
-        learning_rate=train.learning_rate,
+        learning_rate=train.rate(pretrained=False),
         mosaic=train.mosaic,
         size_px=config.size_px,
         seed=0,

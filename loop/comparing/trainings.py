@@ -14,14 +14,14 @@ from loop.comparing.plan import ComparisonFolder, Plan
 from loop.detector.jobs import Sample, Train
 from loop.detector.staging import samples
 from loop.lineage import champion_of, lineage
-from loop.records import Summary, Training
+from loop.records import Start, Summary, Training
 from loop.run_folder import ModelFolder, Role
 from loop.stages import load
 from loop.tuners.sampling import Point, Span, suggest
 from loop.workshop import Purpose, Workshop
 
 _EXPANSIONS_PX = range(8)
-_SETTINGS = {"learning_rate": Span(2e-4, 1e-2, log=True), "mosaic": Span(0, 1)}
+_SETTINGS = {"learning_rate": Span(3e-4, 3e-2, log=True), "mosaic": Span(0, 1)}
 _MIXED_SETTINGS = _SETTINGS | {"real_share": Span(0.2, 0.8), "real_finish": Span(0, 0.4)}
 
 
@@ -96,6 +96,8 @@ class Trainings:
         self, model: str, start: ModelFolder, arms: Mapping[str, list[Sample]]
     ) -> dict[str, tuple[Train, Point]]:
         """Each arm's best training on the mined photos. Its first has the config's settings."""
+        train = self.shop.config.train
+        rate = train.rate(load(start.origin, Start).pretrained)
         spaces = {arm: _MIXED_SETTINGS if frames else _SETTINGS for arm, frames in arms.items()}
         tried: dict[str, list[tuple[Point, float]]] = {arm: [] for arm in arms}
         jobs: dict[str, list[Train]] = {arm: [] for arm in arms}
@@ -103,7 +105,7 @@ class Trainings:
             points = {
                 arm: suggest(space, tried[arm], 1, self.shop.seed(number, Purpose.SEARCH), 3)[0]
                 if number
-                else self.shop.config.train.model_dump(include=set(space))
+                else train.model_dump(include=set(space)) | {"learning_rate": rate}
                 for arm, space in spaces.items()
             }
             for arm, point in points.items():
