@@ -1,5 +1,6 @@
 """Writes files whole or not at all."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,14 @@ def whole_file(path: Path) -> Iterator[Path]:
     partial = path.with_name(f".partial.{path.name}")
     try:
         yield partial
+        flush(partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def flush(*paths: Path) -> None:
+    """Or after a power cut, the file that marks them as finished may be there without them."""
+    for path in paths:
+        with path.open("rb") as stream:
+            os.fsync(stream)

@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -11,17 +11,19 @@ from PIL import Image
 
 from generator.arrays import Pixels
 from generator.errors import RequestError
-from generator.files import whole_file
+from generator.files import flush, whole_file
 from generator.labels import Labels
-from generator.request import Request
+from generator.request import Request, assign
 
-_FOLDERS = ("JPEGImages", "Annotations", "SegmentationObject", "frames", "flights")
+_FRAME_FILES = {"JPEGImages": ".jpg", "Annotations": ".xml", "SegmentationObject": ".png", "frames": ".json"}
+_FOLDERS = (*_FRAME_FILES, "flights")
 
 
 class BatchFolder:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.request = root / "request.json"
+        self._skipped = root / "skipped.json"
         self.metadata = root / "metadata.csv"  # written last: the batch is whole once it exists
 
     def flight(self, index: int) -> Path:
@@ -65,7 +67,7 @@ class BatchFolder:
 
     def write_frame(self, number: int, picture: Pixels, labels: Labels) -> str:
         """Returns the picture's name."""
-        image = f"frame_{number:06d}.jpg"
+        image = _name(number)
         Image.fromarray(picture).save(self.root / "JPEGImages" / image, quality=92)
         Image.fromarray(labels.mask).save(self.mask(image), compress_level=1)
         _annotation(image, labels).write((self.root / "Annotations" / image).with_suffix(".xml"))
@@ -76,17 +78,44 @@ class BatchFolder:
             (self.root / "frames" / record["image"]).with_suffix(".json").write_text(
                 json.dumps(record, indent=1)
             )
+        flush(*(path for record in records for path in self._files(record["image"])))
         columns = [name for name, value in records[0].items() if not isinstance(value, dict | list)]
         with whole_file(self.flight(index)) as out, out.open("w", newline="", encoding="utf-8") as stream:
             writer = csv.DictWriter(stream, columns, extrasaction="ignore")
             writer.writeheader()
             writer.writerows(records)
 
-    def finish(self, flights: int) -> None:
+    def finish(self, flights: int, skipped: Mapping[int, str]) -> None:
+        """`skipped` has the cause for each frame that could not be rendered."""
+        self._remove(skipped)
+        with whole_file(self._skipped) as out:
+            out.write_text(json.dumps({_name(frame): skipped[frame] for frame in sorted(skipped)}, indent=1))
         with whole_file(self.metadata) as out, out.open("wb") as stream:
-            for index in range(flights):
-                header, rows = self.flight(index).read_bytes().split(b"\n", 1)
-                stream.write(rows if index else header + b"\n" + rows)
+            for path in filter(Path.exists, map(self.flight, range(flights))):
+                header, rows = path.read_bytes().split(b"\n", 1)
+                stream.write(rows if stream.tell() else header + b"\n" + rows)
+
+    def skipped(self) -> dict[str, str]:
+        return dict(json.loads(self._skipped.read_bytes()))
+
+    def remove_frames(self) -> None:
+        """The request stays, from which they can be rendered again."""
+        request = self.read_request()
+        for path in (self.metadata, *map(self.flight, range(len(assign(request))))):
+            path.unlink(missing_ok=True)
+        self._remove(range(request.count))
+
+    def _remove(self, frames: Iterable[int]) -> None:
+        for path in filter(Path.is_file, (path for frame in frames for path in self._files(_name(frame)))):
+            path.unlink()
+
+    def _files(self, image: str) -> list[Path]:
+        """Its picture, labels, mask and record."""
+        return [(self.root / folder / image).with_suffix(suffix) for folder, suffix in _FRAME_FILES.items()]
+
+
+def _name(frame: int) -> str:
+    return f"frame_{frame:06d}.jpg"
 
 
 def _annotation(image: str, labels: Labels) -> ElementTree.ElementTree:

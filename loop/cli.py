@@ -1,14 +1,16 @@
 """The `crackloop` command. Each function imports what it needs, so that `--help` answers at once."""
 
+import json
 import sys
+import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from loop import data_cli, scene_cli
-from loop.data_cli import ConfigFile, Data, Preset, Settings
+from loop.data_cli import ConfigFile, Data, Json, Preset, Settings
 from loop.exit_status import exit_status
 
 app = typer.Typer(
@@ -30,22 +32,38 @@ def run(
     preset: Preset = None,
     tuner: Annotated[str | None, Option(help="optuna (the default), manual or none.")] = None,
     iterations: Annotated[int | None, Option(help="Challengers after the real-only iteration 0.")] = None,
+    hours: Annotated[float | None, Option(help="Work no longer, final scores included.")] = None,
+    notify: Annotated[str | None, Option(metavar="COMMAND", help="Run when it ends, fails or waits.")] = None,
     seed: Annotated[int | None, Option(help="Seeds training, tuning and rendering.")] = None,
     textures: Textures = None,
     settings: Settings = None,
 ) -> None:
     """Start a run, or resume the one in RUN."""
+    began = time.monotonic()
     with exit_status():
         from loop import running
         from loop.config_layers import build_config
+        from loop.notifying import notifying
         from loop.run_folder import RunFolder
 
         folder = RunFolder(out)
         stored = manifest.config if (manifest := folder.stored()) else None
         options: dict[str, object] = {"data": data, "tuner": tuner, "iterations": iterations, "seed": seed}
+        options["hours"] = hours
         options["render"] = textures and {"textures": textures}
-        with running.opened(build_config(stored, preset, config, options, settings or ()), folder) as shop:
-            running.run(shop)
+        built = build_config(stored, preset, config, options, settings or ())
+        with notifying(notify, folder.root), running.opened(built, folder) as shop:
+            running.run(shop, began)
+
+
+@app.command()
+def status(run: Annotated[Path, Argument(metavar="RUN")], as_json: Json = False) -> None:
+    """Show where a run stands, also while it runs."""
+    with exit_status(needs_libraries=False):
+        from loop.status import run_status, status_lines
+
+        found = run_status(run.expanduser())
+        print(json.dumps(found, indent=1) if as_json else "\n".join(status_lines(found)))
 
 
 @app.command()

@@ -9,6 +9,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    PositiveFloat,
     PositiveInt,
     field_serializer,
     field_validator,
@@ -92,6 +93,9 @@ class Config(_Section):
     split_seed: int = 0
     seed: int = Field(0, ge=0)
     iterations: int = Field(4, ge=0)
+    hours: PositiveFloat | None = None
+    disk_gb: PositiveFloat | None = None
+    plateau: PositiveInt | None = None
     tuner: TunerName = "optuna"
     size_px: int = Field(224, ge=64, le=LARGEST_PX, multiple_of=32)
     scale: Literal["auto", "whole"] | int = "auto"

@@ -20,6 +20,7 @@ _Model = TypeVar("_Model", bound=BaseModel)
 CONFIG_NAME = "crackloop.yaml"
 _FOLDERS = ("data", "path", "tables", "mlruns", "textures")
 _MAPS = ("structures", "surfaces")  # their keys are the user's words, not settings
+_ITERATIONS_BY_TIME = 999  # where only the hours are given, they end the run
 PRESETS = ("smoke", "demo", "cpu", "gpu", "paper")
 
 
@@ -39,7 +40,10 @@ def build_config(
         raise UsageError(f"there is no preset {preset!r}; choose from {', '.join(PRESETS)}")
     given: Layer = {key: value for key, value in (options or {}).items() if value is not None}
     chosen = _read(files("configs") / "presets" / f"{preset}.yaml") if preset else {}
-    return layered(stored or _defaults(), [chosen, own, given], settings, file)
+    config = layered(stored or _defaults(), [chosen, own, given], settings, file)
+    keys = {*own, *given, *(key for each in settings for key in _setting(each))}
+    by_time = config.hours and "hours" in keys and "iterations" not in keys
+    return config.model_copy(update={"iterations": _ITERATIONS_BY_TIME}) if by_time else config
 
 
 def usual_preset() -> str:

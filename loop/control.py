@@ -54,7 +54,7 @@ def best_real_only(shop: Workshop, history: Sequence[Iteration]) -> int:
 
 def handover(shop: Workshop, history: Sequence[Iteration]) -> Handover:
     champion, real_only = champion_of(history), shop.folder.control(best_real_only(shop, history))
-    helped = champion.index > 0 and champion.mined_ap50 > shop.assessor.ap50(real_only, "mined")
+    helped = champion.index > 0 and champion.champion_ap50 > shop.assessor.ap50(real_only, "mined")
     model = shop.folder.iteration(champion.index) if helped else real_only
     return Handover(
         weights=shop.folder.relative(model.weights),

@@ -13,5 +13,9 @@ class DetectorError(Exception):
     """Training or prediction failed."""
 
 
+class TrainingLost(DetectorError):
+    """It diverged, ran out of memory or was killed. Another may well succeed."""
+
+
 class WaitingForReview(Exception):
     """The manual tuner has nobody to ask."""

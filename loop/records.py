@@ -21,6 +21,8 @@ class Manifest(Record):
     format: int = FORMAT
     id: str
     config: Config
+    data_fingerprint: str
+    versions: tuple[dict[str, str], ...]  # each set of packages that has worked on the run
 
 
 class Start(Record):
@@ -86,14 +88,17 @@ class Training(Record):
 
 class Iteration(Record):
     index: int
-    accepted: bool  # it became the champion
-    kept: bool  # it did no harm, so its batch stays and the next challenger builds on it
-    mined_ap50: float
+    accepted: bool = False  # it became the champion
+    kept: bool = False  # it did no harm, so its batch stays and the next challenger builds on it
+    failure: str | None = None  # why its training gave no model
+    mined_ap50: float | None = None
     champion_ap50: float  # after this iteration
     control_ap50: float | None = None  # of the same trainings on real photos alone
     judged_gain: float | None = None  # over the champion before it, on the groups that did not tune it
     vetoed_by: tuple[str, ...] = ()  # slices on which it is clearly worse than that champion
     training: Training
+    frames: int = 0  # of its own batch
+    skipped_frames: int = 0
 
 
 class Arm(Record):
@@ -125,9 +130,11 @@ class Summary(Record):
     format: int = FORMAT
     status: Status = "running"
     error: str | None = None
+    ended_by: str | None = None  # the budget that ended the loop before its last iteration
     caveat: str = ""
     start: Start | None = None
     iterations: tuple[Iteration, ...] = ()
     mined: Verdict | None = None
     sealed: Verdict | None = None
+    sealed_scorings: int = 0
     handover: Handover | None = None

@@ -3,11 +3,12 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from threading import Event
 
 from generator.batch import render_batch
+from generator.output import BatchFolder
 from generator.parameters import Distributions, Surface, built_in_distributions
 from generator.request import Request, Settings, renderable
 from generator.scenes.files import is_seeded, load_scenes
@@ -113,19 +114,22 @@ def render(request: Request, out: Path, workers: int, title: str) -> None:
 def render_all(requests: Mapping[Path, Request], workers: int, title: str) -> None:
     """Side by side, since each Blender process takes seconds to start."""
     stop, each = Event(), max(1, workers // max(1, len(requests)))
-    with terminal.progress(title, sum(request.count for request in requests.values())) as advance:
-
-        def advance_or_stop(frames: int) -> None:
-            if stop.is_set():
-                raise InterruptedError
-            advance(frames)
-
-        with ThreadPoolExecutor(workers) as pool:
-            try:
-                for job in as_completed(
-                    pool.submit(render_batch, request, out, each, advance_or_stop)
+    frames = sum(request.count for request in requests.values())
+    with terminal.progress(title, frames) as advance, ThreadPoolExecutor(workers) as pool:
+        try:
+            wait(
+                jobs := [
+                    pool.submit(render_batch, request, out, each, advance, stop)
                     for out, request in requests.items()
-                ):
-                    job.result()
-            finally:
-                stop.set()
+                ]
+            )
+        finally:
+            stop.set()
+    # One failure interrupts the others, and is the one to tell.
+    for job in sorted(jobs, key=lambda job: isinstance(job.exception(), InterruptedError)):
+        job.result()
+    for folder in map(BatchFolder, requests):
+        if skipped := folder.skipped():
+            terminal.note(
+                f"{len(skipped)} frames could not be rendered, and were skipped: {min(skipped.values())}"
+            )

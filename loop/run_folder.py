@@ -2,10 +2,12 @@
 
 import fcntl
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Literal
 
@@ -19,8 +21,20 @@ from loop.stages import load, save
 
 Role = Literal["mined", "sealed"]
 Part = Literal[Role, "tuning", "judging"]  # the last two are the halves of the mined photos
+_PACKAGES = ("crackloop", "bpy", "mlflow", "numpy", "optuna", "torch", "ultralytics")
+BUDGETS = ("hours", "disk_gb", "plateau")
 # A resumed run may change these: none of them makes a finished stage wrong.
-CHANGEABLE = ("iterations", "tuner", "score_sealed", "data", "labels.tables", "device", "cores", "mlruns")
+CHANGEABLE = (
+    "iterations",
+    *BUDGETS,
+    "tuner",
+    "score_sealed",
+    "data",
+    "labels.tables",
+    "device",
+    "cores",
+    "mlruns",
+)
 
 
 @dataclass(frozen=True)
@@ -45,6 +59,10 @@ class ModelFolder:
     @property
     def decision(self) -> Path:
         return self.root / "decision.json"
+
+    @property
+    def size(self) -> Path:
+        return self.root / "size.json"
 
     @property
     def record(self) -> Path:
@@ -91,6 +109,7 @@ class RunFolder:
         )
         self.start = ModelFolder(root / "start")
         self.fit, self.textures = root / "fit" / "fit.json", root / "fit" / "textures"
+        self.clock, self.sealed_scorings = root / "clock.json", root / "sealed_scorings"
         self._lock = root / ".lock"
 
     def iteration(self, index: int) -> ModelFolder:
@@ -119,10 +138,14 @@ class RunFolder:
         existed = self.root.exists()
         self.root.mkdir(parents=True, exist_ok=True)
         with self._lock.open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError as error:
-                raise UsageError(f"{self.root}: another crackloop is running here") from error
+            for pause_s in (0.2, 0):  # `status` holds it for an instant
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                except BlockingIOError:
+                    time.sleep(pause_s)
+            else:
+                raise UsageError(f"{self.root}: another crackloop is running here")
             try:
                 yield
             except (DataError, UsageError):
@@ -141,9 +164,15 @@ class RunFolder:
             for made in (self.start.root, self.survey, self.fit.parent, self.iteration(0).root):
                 shutil.rmtree(made, ignore_errors=True)
 
-    def begin(self, config: Config) -> Manifest:
+    def begin(self, config: Config, data_fingerprint: str) -> Manifest:
         stored = None if self.changes(config) else self.stored()
-        manifest = Manifest(id=stored.id if stored else uuid.uuid4().hex, config=config)
+        earlier, now = stored.versions if stored else (), {name: version(name) for name in _PACKAGES}
+        manifest = Manifest(
+            id=stored.id if stored else uuid.uuid4().hex,
+            config=config,
+            data_fingerprint=data_fingerprint,
+            versions=earlier if now in earlier else (*earlier, now),
+        )
         save(self.manifest, manifest)
         return manifest
 

@@ -29,6 +29,10 @@ class StoredSurvey(Record):
     fingerprints: dict[str, str]
     scale: Scale
 
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(repr(sorted(self.fingerprints.items())).encode()).hexdigest()[:16]
+
 
 def run_survey(config: Config, folder: RunFolder) -> tuple[StoredSurvey, Roles]:
     """The record, and the staged photos with their true boxes expanded."""

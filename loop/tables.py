@@ -24,6 +24,8 @@ def distribution_table(distributions: Distributions) -> Table:
 
 
 def iteration_text(iteration: Iteration) -> str:
+    if iteration.failure:
+        return f"Iteration {iteration.index}: its challenger was lost: {iteration.failure}"
     control = "" if iteration.control_ap50 is None else f" (its control {iteration.control_ap50:.3f})"
     worse = f", and is clearly worse on {'; '.join(iteration.vetoed_by)}" if iteration.vetoed_by else ""
     if iteration.accepted:

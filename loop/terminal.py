@@ -14,6 +14,7 @@ console = Console(stderr=True, markup=False, highlight=False, emoji=False)
 _log = logging.getLogger("crackloop")
 _log.setLevel(logging.INFO)
 _log.propagate = False
+_TELL_EVERY_S = 120
 
 
 def say(message: str) -> None:
@@ -57,6 +58,15 @@ def progress(title: str, total: int | None = None, quiet: bool = False) -> Itera
     shown = console.is_terminal
     with Progress(*columns, *counts, console=console, transient=True, disable=not shown) as bar:
         task = bar.add_task(title, total=total)
-        yield lambda amount: bar.advance(task, amount)
+        told = began
+
+        def advance(amount: int) -> None:
+            nonlocal told
+            bar.advance(task, amount)
+            if time.monotonic() - told > _TELL_EVERY_S:  # for `status`, and for a log in place of a terminal
+                told = time.monotonic()
+                (_log.info if shown else say)(f"{title}: {bar.tasks[0].completed:.0f} of {total}")
+
+        yield advance
     if (seconds := time.monotonic() - began) >= 1 and not quiet:
         say(f"{title}: {seconds:.0f} s")

@@ -4,8 +4,9 @@ import hashlib
 import os
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
+from urllib.parse import urlsplit
 
 from evaluator.mining.gallery import WORST
 from evaluator.mining.scores import Evaluation
@@ -17,6 +18,11 @@ from loop.stages import load
 from loop.store import QUIET, store_uri
 
 os.environ.update(QUIET)  # MLflow reads these when it is imported
+# By default it retries for minutes. The mirror tries again anyway.
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_TIMEOUT", "30")
+os.environ["MLFLOW_LOGGING_LEVEL"] = "CRITICAL"  # its warnings quote the URI, with any password
+os.environ["MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT"] = "true"
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param, RunTag
 
@@ -32,8 +38,11 @@ class Tracker:
     def __init__(self, manifest: Manifest, folder: RunFolder) -> None:
         self._id, self._config, self._folder = manifest.id, manifest.config, folder
         store = self._config.mlruns
-        store.mkdir(parents=True, exist_ok=True)
-        self._client = client = MlflowClient(store_uri(store), store_uri(store))
+        if not (given := os.environ.get("MLFLOW_TRACKING_URI")):
+            store.mkdir(parents=True, exist_ok=True)
+        self._client = client = MlflowClient(*[given or store_uri(store)] * 2)
+        self._logged = 0
+        served = urlsplit(given or "").scheme in ("http", "https", "databricks")  # it places artifacts itself
         experiment = client.get_experiment_by_name(EXPERIMENT)
         if experiment and experiment.lifecycle_stage != "active":
             client.restore_experiment(experiment.experiment_id)
@@ -41,25 +50,46 @@ class Tracker:
         self._experiment = (
             experiment.experiment_id
             if experiment
-            else client.create_experiment(EXPERIMENT, (store / "artifacts").as_uri(), kind)
+            else client.create_experiment(
+                EXPERIMENT, None if served else (store / "artifacts").as_uri(), kind
+            )
         )
         self._parent = self._run("loop", folder.root.name, {}).run_id
         settings = flat(self._config.model_dump(mode="json", exclude={"distributions"}))
         fixed = {key: value for key, value in settings.items() if key not in CHANGEABLE}
         self._log(
             self._parent,
-            params=fixed,
-            tags={key: settings[key] for key in CHANGEABLE} | {"folder": folder.root},
+            params=fixed | {"data_fingerprint": manifest.data_fingerprint},
+            tags={key: settings[key] for key in CHANGEABLE}
+            | {"folder": folder.root}
+            | {f"version.{name}": each for name, each in manifest.versions[-1].items()},
         )
 
-    def log_iteration(self, iteration: Iteration, decision: Decision) -> None:
+    def log(self, summary: Summary) -> Iterator[None]:
+        """Yields as each part is taken."""
+        for iteration in summary.iterations[self._logged :]:
+            self._log_iteration(
+                iteration, sum(summary.iterations[each].frames for each in iteration.training.batches)
+            )
+            self._logged += 1
+            yield
+        self._log_summary(summary)
+
+    def _log_iteration(self, iteration: Iteration, frames: int) -> None:
         index, model = iteration.index, self._folder.iteration(iteration.index)
         name = f"{self._folder.root.name} iteration {index}"
         child = self._run(str(index), name, {"mlflow.parentRunId": self._parent})
-        if child.status == "FINISHED":
+        if child.status in ("FINISHED", "FAILED"):
             return
+        if iteration.failure:
+            self._log(child.run_id, tags={"failure": iteration.failure})
+            self._client.set_terminated(child.run_id, "FAILED")
+            return
+        decision = load(model.decision, Decision)
         metrics = _metrics(load(model.evaluation("mined"), Evaluation))
-        metrics |= iteration.model_dump(include={"accepted", "kept", "champion_ap50", "judged_gain"})
+        metrics |= iteration.model_dump(
+            include={"accepted", "kept", "champion_ap50", "judged_gain", "skipped_frames"}
+        )
         metrics["control_ap50"] = iteration.control_ap50 if index else iteration.mined_ap50
         params = {
             "iteration": index,
@@ -67,7 +97,7 @@ class Tracker:
             "real_share": decision.real_share,
             "undamaged_share": decision.undamaged_share,
             "steps": iteration.training.steps,
-            "rendered_frames": len(iteration.training.batches) * self._config.render.frames,
+            "rendered_frames": frames,
         }
         self._log(child.run_id, metrics, params | _params(decision), step=index)
         self._log(self._parent, metrics, step=index)
@@ -81,7 +111,7 @@ class Tracker:
         self._client.log_artifacts(child.run_id, model.failures("mined"), model.failures("mined").name)
         self._client.set_terminated(child.run_id)
 
-    def log_summary(self, summary: Summary) -> None:
+    def _log_summary(self, summary: Summary) -> None:
         self._log(self._parent, tags={"start": summary.start.model} if summary.start else {})
         if summary.status == "running":
             self._client.update_run(self._parent, _STATUSES["running"])
@@ -93,7 +123,7 @@ class Tracker:
                     key: value for key, value in _verdict(role, verdict).items() if logged.get(key) != value
                 }
                 self._log(self._parent, new, step=len(summary.iterations) - 1)
-        self._client.log_artifact(self._parent, self._folder.summary)
+        self._client.log_text(self._parent, summary.model_dump_json(indent=1), self._folder.summary.name)
         self._client.set_terminated(self._parent, _STATUSES[summary.status])
 
     def _run(self, part: str, name: str, tags: dict[str, str]) -> Any:

@@ -2,12 +2,16 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from evaluator.mining.evaluation import evaluate_tally
 from evaluator.mining.matching import match
 from evaluator.mining.tally import Tally
+from generator.parameters import Surface
+from loop.errors import TrainingLost
 from loop.first_mix import first_mix
+from loop.lengths import search_trials
 from loop.lineage import latest_kept
 from loop.records import Decision, Iteration, Mix, Training, Trial
 from loop.run_folder import ModelFolder
@@ -18,7 +22,7 @@ from loop.tuners.contract import Round
 from loop.workshop import Purpose, Workshop
 
 
-def tune(shop: Workshop, history: Sequence[Iteration]) -> Decision:
+def tune(shop: Workshop, history: Sequence[Iteration], effort: float) -> Decision:
     """It starts from the latest batch that was kept, and sees the tuning photos only."""
     if not history:
         return Decision(tuner="none", **dict(first_mix(shop)))
@@ -33,7 +37,7 @@ def tune(shop: Workshop, history: Sequence[Iteration]) -> Decision:
         earlier=[some for each in history for some in _trial_sets(folder.iteration(each.index))],
         share_gains=partial(_share_gains, shop, history),
         probe=partial(probe, shop, folder.iteration(index), base, index),
-        search=config.search,
+        search=config.search.model_copy(update={"trials": search_trials(config, effort)}),
         seed=shop.seed(index, Purpose.SEARCH),
         caveat=config.caveat,
     )
@@ -53,32 +57,43 @@ def probe(
         owner.trial(number): mix.even() for number, mix in mixes.items() if not owner.trial(number).exists()
     }
     models = {path: ModelFolder(path.with_suffix("")) for path in due}
-    title = f"Iteration {index}, trial {' and '.join(str(each + 1) for each in mixes)} of {search.trials}"
+    title = f"Iteration {index}, trial {' and '.join(str(each + 1) for each in mixes)}"
     shop.render_mixes(
         {models[path].batch: mix for path, mix in due.items()}, search.frames, seed, f"{title}: rendering"
     )
     brief = Training(parent=None, batches=(), steps=search.steps, seed=seed, real_share=0)
     jobs = [
-        shop.job(each, base, brief, real=[], rendered=shop.frames(each.batch), new_head=True, learning_rate=shop.config.train.rate(False))
+        shop.job(
+            each,
+            base,
+            brief,
+            real=[],
+            rendered=shop.frames(each.batch),
+            new_head=True,
+            learning_rate=shop.config.train.rate(False),
+        )
         for each in models.values()
     ]
-    shop.detector.train(jobs, f"{title}: training")
-    photos = shop.assessor.photos["tuning"]
+    with suppress(TrainingLost):  # such a trial scores nothing
+        shop.detector.train(jobs, f"{title}: training")
     for path, mix in due.items():
-        predictions = shop.detector.predict(models[path].weights, photos, shop.config.size_px)
-        evaluation = evaluate_tally(Tally(match(photos, predictions)), draws=0)
-        own = {surface: score.ap50 for surface, score in surface_scores(evaluation).items()}
-        save(
-            path,
-            Trial(
-                mix=mix,
-                confirming=confirming,
-                ap50={name: own.get(name, evaluation.ap50 or 0) for name in mix.distributions},
-            ),
+        ap50 = (
+            _objective(shop, models[path], mix)
+            if models[path].weights.exists()
+            else dict.fromkeys(mix.distributions, 0.0)
         )
+        save(path, Trial(mix=mix, confirming=confirming, ap50=ap50))
     for number in mixes:
         shutil.rmtree(owner.trial(number).with_suffix(""), ignore_errors=True)
     return [load(owner.trial(number), Trial) for number in mixes]
+
+
+def _objective(shop: Workshop, model: ModelFolder, mix: Mix) -> dict[Surface, float]:
+    photos = shop.assessor.photos["tuning"]
+    predictions = shop.detector.predict(model.weights, photos, shop.config.size_px)
+    evaluation = evaluate_tally(Tally(match(photos, predictions)), draws=0)
+    own = {surface: score.ap50 for surface, score in surface_scores(evaluation).items()}
+    return {name: own.get(name, evaluation.ap50 or 0) for name in mix.distributions}
 
 
 def _trial_sets(model: ModelFolder) -> list[list[Trial]]:

@@ -20,7 +20,7 @@ from loop.detector.jobs import Sample, Train
 from loop.detector.process import Detector
 from loop.detector.staging import sample, samples
 from loop.errors import UnreachableModel
-from loop.lengths import training_steps
+from loop.lengths import batch_frames, training_steps
 from loop.records import Fit, Mix, Start, Training
 from loop.rendering import Stock, render_all
 from loop.run_folder import ModelFolder, RunFolder
@@ -79,22 +79,27 @@ class Workshop:
 
         return once(folder.origin, Start, chosen)
 
-    def plan(self, index: int, parent: int | None, batches: tuple[int, ...], mix: Mix) -> Training:
+    def plan(
+        self, index: int, parent: int | None, batches: tuple[int, ...], mix: Mix, effort: float
+    ) -> Training:
         return Training(
             parent=parent,
             batches=batches,
-            steps=training_steps(self.config, len(self.real), len(batches), parent is not None),
+            steps=training_steps(self.config, len(self.real), len(batches), parent is not None, effort),
             seed=self.seed(index, Purpose.TRAINING),
             real_share=mix.real_share,
         )
 
-    def render(self, index: int, mix: Mix) -> None:
-        model = self.folder.iteration(index)
+    def render(self, index: int, mix: Mix, effort: float) -> tuple[int, int]:
+        """Returns the frames that were rendered, and those that had to be skipped."""
+        model, count = self.folder.iteration(index), batch_frames(self.config, effort)
         if not model.picture("batch").exists():
             seed, title = self.seed(index, Purpose.BATCH), f"Iteration {index}: rendering"
-            self.render_mixes({model.batch: mix}, self.config.render.frames, seed, title)
+            self.render_mixes({model.batch: mix}, count, seed, title)
             with whole_file(model.picture("batch")) as out:
                 label_sheet(read_photos(model.batch)).save(out)
+        skipped = len(BatchFolder(model.batch).skipped())
+        return count - skipped, skipped
 
     def render_mixes(self, mixes: dict[Path, Mix], count: int, seed: int, title: str) -> None:
         stock = self.stock.with_textures(load(self.folder.fit, Fit).textures, self.folder.textures)

@@ -1,5 +1,6 @@
 """Flies the flights of a batch."""
 
+import resource
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -20,6 +21,8 @@ from generator.metadata import describe
 from generator.output import BatchFolder
 from generator.request import Request, assign
 from generator.scenes.model import Model
+
+_SPARE_KIB = 2**20
 
 
 @dataclass(frozen=True)
@@ -60,9 +63,9 @@ class Shoot:
 
 
 def fly(root: str, threads: int, flights: list[int]) -> Iterator[int]:
-    """Yields the number of frames as each flight is finished."""
+    """Yields the number of frames as each flight is finished. A process that has swollen retires early."""
     folder = BatchFolder(Path(root))
-    request = folder.read_request()
+    request, first_kib = folder.read_request(), 0
     with TemporaryDirectory() as scratch:
         shoot = Shoot(request, Studio(request.settings.quality, threads, Path(scratch)))
         for index in flights:
@@ -73,6 +76,9 @@ def fly(root: str, threads: int, flights: list[int]) -> Iterator[int]:
                 records.append(describe(name, assignment, flight, setting, place, frame.drawn, frame.labels))
             folder.finish_flight(index, records)
             yield len(records)
+            peak_kib = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+            if peak_kib > 2 * (first_kib := first_kib or peak_kib) + _SPARE_KIB:
+                return
 
 
 def save_frame(root: str, frame: int, out: str) -> Iterator[None]:

@@ -8,9 +8,11 @@ from importlib import import_module
 import cv2
 
 from generator.errors import RequestError
+from generator.lifetime import end_with_parent
 
 
 def main() -> None:
+    end_with_parent()
     reports = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Cycles prints many lines a frame; errors go to stderr
     cv2.setNumThreads(1)  # there is a process for each core

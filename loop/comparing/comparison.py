@@ -1,5 +1,6 @@
 """Runs a comparison's experiments, the weightiest first, and writes each result as it comes."""
 
+import time
 from collections.abc import Iterable
 
 from loop import running
@@ -11,7 +12,7 @@ from loop.comparing.trainings import Trainings
 from loop.config import Config
 from loop.destinations import require_outside
 from loop.errors import UsageError
-from loop.run_folder import Role
+from loop.run_folder import BUDGETS, Role
 from loop.stages import load, save
 from loop.workshop import Workshop
 
@@ -27,7 +28,7 @@ def compare(plan: Plan, folder: ComparisonFolder) -> None:
             twin = None if runs is tuned else folder.run(seed, tuned=True)
             with running.opened(_config(plan, seed, not twin), folder.run(seed, not twin), twin) as shop:
                 save(folder.plan, plan)  # only now that the photos and the config have been taken
-                runs[seed] = outcome(shop, running.run(shop))
+                runs[seed] = outcome(shop, running.run(shop, time.monotonic()))
                 _record(loop_arms(tuned, untuned), shop, plan, folder)
     if singles := [each for each in EXPERIMENTS[2:] if each in plan.experiments]:
         with running.opened(_config(plan, first, True), folder.run(first, True)) as shop:
@@ -39,6 +40,8 @@ def compare(plan: Plan, folder: ComparisonFolder) -> None:
 def _refuse_changes(plan: Plan, folder: ComparisonFolder) -> None:
     """The runs refuse the rest."""
     require_outside(folder.root, plan.config)
+    if budgets := [name for name in BUDGETS if getattr(plan.config, name)]:
+        raise UsageError(f"{budgets[0]} would make the arms unequal; a comparison takes `iterations` alone")
     if (stored := folder.stored()) and stored.config.seed != plan.config.seed:
         raise UsageError(f"{folder.root}: its first seed is {stored.config.seed}; use a new --out")
 

@@ -14,7 +14,7 @@ Outcome = Mapping[str, Trained]
 def outcome(shop: Workshop, summary: Summary) -> Outcome:
     history = summary.iterations
     arms, best = train_control(shop, history), best_real_only(shop, history)
-    frames = len(champion_of(history).training.batches) * shop.config.render.frames
+    frames = sum(history[index].frames for index in champion_of(history).training.batches)
     return {
         "champion": Trained(arms.champion, arms.steps, frames),
         "control": Trained(arms.control, arms.steps),

@@ -41,9 +41,11 @@ class Train(BaseModel):
     kind: Literal["train"] = "train"
     start: Path
     out: Path
+    progress: Path | None = None  # where an unfinished training is kept
     real: list[Sample]
     rendered: list[Sample]
     steps: int
+    epoch_steps: int = 250  # each epoch ends in a garbage collection, and stores the progress
     batch: int
     real_share: float
     real_finish: float
@@ -65,7 +67,7 @@ class Predict(BaseModel):
 class Reply(BaseModel):
     """One unit of progress, or the end of a job."""
 
-    state: Literal["advanced", "done", "refused", "unreachable", "failed"]
+    state: Literal["advanced", "done", "refused", "unreachable", "lost", "failed"]
     message: str = ""
     rows: list[list[float]] = Field(default_factory=list)  # a picture's boxes as fractions of it, then score
     scale: Scale | None = None  # of a prepared model's last training

@@ -4,12 +4,12 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from loop.detector.jobs import Job, Order, Reply
-from loop.errors import DetectorError, UnreachableModel, UsageError
+from loop.errors import DetectorError, TrainingLost, UnreachableModel, UsageError
 
 
 class Lane:
@@ -44,12 +44,14 @@ class Lane:
                 encoding="utf-8",
             ),
         )
+        stack.enter_context(suppress(BrokenPipeError))  # from flushing a job that it never took
         stack.enter_context(self._process)
         stack.callback(self._process.kill)
 
     def ask(self, job: Job, threads: int) -> Iterator[Reply]:
         """The job starts at once. Its replies must all be taken before the next."""
-        print(Order(job=job, threads=threads).model_dump_json(), file=self._process.stdin, flush=True)
+        with suppress(BrokenPipeError):  # the replies will tell that it has died
+            print(Order(job=job, threads=threads).model_dump_json(), file=self._process.stdin, flush=True)
         return self._replies()
 
     def _replies(self) -> Iterator[Reply]:
@@ -57,9 +59,12 @@ class Lane:
             reply = Reply.model_validate_json(line)
             if reply.state == "failed":
                 raise DetectorError(f"the detector failed: {reply.message}; see {self._log}")
+            if reply.state == "lost":
+                raise TrainingLost(reply.message)
             if reply.state in ("refused", "unreachable"):
                 raise (UsageError if reply.state == "refused" else UnreachableModel)(reply.message)
             yield reply
             if reply.state == "done":
                 return
-        raise DetectorError(f"the detector died with status {self._process.wait()}; see {self._log}")
+        # The kernel kills a process that outgrows the memory.
+        raise TrainingLost(f"the detector died with status {self._process.wait()}; see detector.log")

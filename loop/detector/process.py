@@ -17,6 +17,7 @@ from generator.files import whole_file
 from loop import terminal
 from loop.detector.jobs import PROCESSOR, Identify, Job, Predict, Prepare, Reply, Train
 from loop.detector.lane import Lane
+from loop.errors import DetectorError
 
 LANES = 2  # a challenger and its control, or two trials
 
@@ -44,17 +45,24 @@ class Detector:
         return scale
 
     def train(self, jobs: Sequence[Train], title: str) -> None:
-        """Skips those whose weights exist."""
+        """Skips those whose weights exist, and goes on with those that were stopped."""
         due = [job for job in jobs if not job.out.exists()]
         with terminal.progress(title, sum(job.steps for job in due)) as advance:
             for first in range(0, len(due), self.lanes) if due else ():
                 with ExitStack() as files:
                     wave = [
-                        job.model_copy(update={"out": files.enter_context(whole_file(job.out))})
+                        job.model_copy(
+                            update={
+                                "out": files.enter_context(whole_file(job.out)),
+                                "progress": _progress(job),
+                            }
+                        )
                         for job in due[first : first + self.lanes]
                     ]
                     for _ in self.advances(wave):
                         advance(1)
+        for job in jobs:
+            _progress(job).unlink(missing_ok=True)
 
     def predict(self, weights: Path, photos: Sequence[Photo], size_px: int) -> Predictions:
         """For staged photos, in their original pixels."""
@@ -79,6 +87,11 @@ class Detector:
     def advances(self, jobs: Sequence[Job]) -> Iterator[Reply]:
         return (reply for reply in self._side_by_side(jobs) if reply.state == "advanced")
 
+    def stop(self) -> None:
+        """Ends its processes, whatever they are doing. The next job starts new ones."""
+        self._stack.close()
+        self._lanes.clear()
+
     def _answer(self, job: Job) -> Reply:
         (reply,) = self._side_by_side([job])
         return reply
@@ -92,13 +105,13 @@ class Detector:
         ]
         try:
             yield from filter(None, chain.from_iterable(zip_longest(*replies)))
-        except BaseException:
-            if (
-                len(jobs) > 1
-            ):  # the other is still at work, and would answer the next job with this one's replies
-                self._stack.close()
-                self._lanes.clear()
+        except DetectorError:
+            self.stop()  # one may be dead, and another still at work
             raise
+
+
+def _progress(job: Train) -> Path:
+    return job.out.with_suffix(".unfinished")
 
 
 def _placed(rows: Floats, window: Window) -> Detections:

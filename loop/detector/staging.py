@@ -11,7 +11,7 @@ from evaluator.examining import PREVIEW_PX, digested, measured
 from evaluator.photo import Photo, Piece
 from evaluator.pictures import cut
 from evaluator.scale import Scale, tile
-from generator.files import whole_file
+from generator.files import flush, whole_file
 from loop.detector.jobs import Sample
 
 
@@ -30,6 +30,7 @@ def staged(photo: Photo, scale: Scale, folder: Path) -> Photo:
     cut(picture, photo.whole, photo.whole, min(PREVIEW_PX, photo.long_side)).save(pieces[0].path, quality=88)
     for piece in pieces[1:]:
         cut(picture, photo.whole, piece.window, scale.size_px).save(piece.path, quality=97, subsampling=0)
+    flush(*(piece.path for piece in pieces))
     with whole_file(record) as out:
         np.savez(out, detail=np.asarray(photo.detail), traits=np.asarray(photo.traits))
     return replace(photo, pieces=pieces)

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,7 +43,7 @@ class Desk:
         self.settings.write_text('{"mlflow": true}')
         # ultralytics turns its telemetry and its MLflow callback off when it sees pytest.
         self.environment = {
-            k: v for k, v in os.environ.items() if not k.startswith(("PYTEST", "XDG", "YOLO"))
+            k: v for k, v in os.environ.items() if not k.startswith(("PYTEST", "XDG", "YOLO", "MLFLOW"))
         }
         self.environment |= {
             "HOME": str(self.root / "home"),
@@ -68,15 +69,23 @@ class Desk:
     def read(self, name="summary.json"):
         return json.loads((self.run / name).read_bytes())
 
-    def tracked(self):
+    def tracked(self, uri=None):
         """The MLflow client, the parent runs, and the children in order."""
         from loop.tracking import EXPERIMENT, MlflowClient, store_uri
 
-        client = MlflowClient(store_uri(self.mlruns))
+        client = MlflowClient(uri or store_uri(self.mlruns))
         runs = client.search_runs([client.get_experiment_by_name(EXPERIMENT).experiment_id])
         children = [each for each in runs if "mlflow.parentRunId" in each.data.tags]
         children.sort(key=lambda each: each.info.run_name)
         return client, [each for each in runs if each not in children], children
+
+
+def wait_for(path, process):
+    deadline = time.monotonic() + 300
+    while not path.exists():
+        assert process.poll() is None, process.communicate()
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 @pytest.fixture

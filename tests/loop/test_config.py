@@ -24,6 +24,13 @@ def test_later_layers_win_and_paths_follow_their_file(tmp_path):
     assert build_config(stored=config) == config
 
 
+def test_hours_alone_end_a_run_but_named_iterations_still_count():
+    timed = build_config(preset="cpu", options={"data": "x", "hours": 8})
+    assert timed.iterations > 100
+    capped = build_config(stored=timed, options={"hours": 9}, settings=["iterations=2"])
+    assert (capped.iterations, build_config(stored=capped).iterations) == (2, 2)
+
+
 @pytest.mark.parametrize("preset", PRESETS)
 def test_every_preset_is_valid(preset):
     assert build_config(preset=preset, options={"data": None if preset == "demo" else "x"}).iterations >= 1

@@ -25,7 +25,7 @@ def gain(ap50, margin=0.05, slices=()):
 @pytest.fixture
 def scripted_run(tmp_path, monkeypatch):
     """Scores are scripted, and trainings noted: model -> [start, batches, steps, seed]."""
-    monkeypatch.setattr(controller, "tune", lambda shop, history: DECISION)
+    monkeypatch.setattr(controller, "tune", lambda *_: DECISION)
 
     def run(fates, *settings, control_ap50=0.3):
         folder, trainings, scores, best = RunFolder(tmp_path), {}, [0.3], 0.3
@@ -52,8 +52,8 @@ def scripted_run(tmp_path, monkeypatch):
             real, inspect = (None,) * 16, staticmethod(ap50)
             assessor = SimpleNamespace(ap50=ap50, gain=lambda one, other, part: gain(ap50(one) - ap50(other)))
 
-            def render(self, index, mix):
-                pass
+            def render(self, index, mix, effort):
+                return 0, 0
 
             def job(self, *parts):
                 return parts
@@ -61,7 +61,8 @@ def scripted_run(tmp_path, monkeypatch):
         options = {"data": "x", "iterations": len(fates), "score_sealed": False}
         config = build_config(preset="smoke", options=options, settings=settings)
         shop = Scripted(config, folder, None, None, None, SimpleNamespace(train=train))
-        history = [iteration for iteration, _ in controller.iterate(shop)]
+        unlimited = SimpleNamespace(effort=lambda history: 1, seconds_for=lambda *_: None)
+        history = list(controller.iterate(shop, unlimited))
         return train_control(shop, history), trainings, handover(shop, history)
 
     return run

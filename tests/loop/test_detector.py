@@ -110,6 +110,28 @@ def test_a_failure_in_one_lane_leaves_no_weights_and_no_stale_replies(bench, tmp
         assert len(detector.predict(start, bench[1][:3], 64)) == 3
 
 
+@pytest.mark.parametrize("model", ["yolov8n.yaml", "yolo26n.yaml"])
+def test_a_stopped_training_goes_on_from_its_last_epoch_to_the_same_weights(bench, tmp_path, model):
+    detector, _, samples = bench
+    detector.prepare(model, 0, start := tmp_path / "start.pt")
+    whole, resumed, marked, other = (
+        job(samples, start=start, out=tmp_path / f"{name}.pt", steps=8, epoch_steps=3, seed=name == "other")
+        for name in ("whole", "resumed", "marked", "other")
+    )
+    list(detector.advances([whole.model_copy(update={"progress": tmp_path / "resumed.unfinished"})]))
+    state = torch.load(tmp_path / "resumed.unfinished")
+    assert state["steps"] == 6
+    state["model"]["model.0.bn.bias"] += 5
+    for name in ("marked", "other"):
+        torch.save(state, tmp_path / f"{name}.unfinished")
+    detector.train([resumed, marked, other], "")
+    np.testing.assert_equal(weights_of(resumed.out), weights_of(whole.out))
+    assert (
+        weights_of(marked.out)["model.0.bn.bias"].min() > 4 > weights_of(other.out)["model.0.bn.bias"].max()
+    )
+    assert not list(tmp_path.glob("*.unfinished"))
+
+
 def test_a_trial_replaces_the_head_and_leaves_the_features(bench, tmp_path):
     detector, _, samples = bench
     detector.prepare("yolov8n.yaml", 0, start := tmp_path / "start.pt")

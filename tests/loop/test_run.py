@@ -5,7 +5,6 @@ import os
 import pty
 import shutil
 import signal
-import time
 from collections import Counter
 
 import psutil
@@ -13,7 +12,7 @@ import pytest
 
 from generator.parameters import built_in_distributions
 from generator.scenes.files import read_scene, write_scene
-from tests.loop.conftest import SMALL
+from tests.loop.conftest import SMALL, wait_for
 from tests.support import OPEN_CRACKS, batch_rows, voc_xml, write_dataset
 
 
@@ -23,14 +22,6 @@ def decisions(desk):
     kept = [path for path in files if not path.name.startswith("sealed") and path.suffix != ".log"]
     assert sum(path.suffix == ".pt" for path in kept) >= 3
     return {path.relative_to(desk.run): path.read_bytes() for path in kept if path.suffix != ".pt"}
-
-
-def wait_for(path, process):
-    deadline = time.monotonic() + 300
-    while not path.exists():
-        assert process.poll() is None, process.communicate()
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def test_the_summary_holds_both_sealed_arms_at_equal_steps(finished, data):

@@ -23,6 +23,14 @@ class Optimiser(torch.optim.AdamW):
         super().__init__(others, rate, weight_decay=0, fused=True)
         self._momenta = {shape: torch.zeros_like(_stacked(own)) for shape, own in self._filters.items()}
 
+    def state_dict(self) -> dict[str, Any]:
+        return super().state_dict() | {"momenta": list(self._momenta.values())}
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        super().load_state_dict(state_dict)
+        for own, stored in zip(self._momenta.values(), state_dict["momenta"], strict=True):
+            own.copy_(stored)
+
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         super().step()

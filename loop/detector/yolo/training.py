@@ -15,16 +15,16 @@ from loop.detector.yolo.checkpoints import NAMES, plainly_named, save_checkpoint
 from loop.detector.yolo.feed import EpochLoader
 from loop.detector.yolo.mask_loss import MaskLoss
 from loop.detector.yolo.optimiser import Optimiser
-from loop.errors import DetectorError
+from loop.detector.yolo.progress import restore_progress, save_progress
+from loop.errors import DetectorError, TrainingLost
 
-_EPOCH_STEPS = 250  # each epoch ends in a garbage collection
 _WARMUP_STEPS = 100
 
 
 class _Trainer(DetectionTrainer):  # type: ignore[misc]
     def __init__(self, job: Train, device: str, threads: int, advance: Callable[[], None]) -> None:
         self.job, self.advance, self.steps_done = job, advance, 0
-        self.epoch_steps = min(job.steps, _EPOCH_STEPS)
+        self.epoch_steps = min(job.steps, job.epoch_steps)
         epochs = math.ceil(job.steps / self.epoch_steps)
         super().__init__(
             overrides={
@@ -83,25 +83,42 @@ class _Trainer(DetectionTrainer):  # type: ignore[misc]
             bfloat.use_in_forward_pass(self.model)
         if not self.job.new_head:
             self.mask_loss.add_to(self.model)
+        self.model.criterion = criterion = self.model.init_criterion()
+        for _ in range(self.start_epoch if hasattr(criterion, "update") else 0):
+            criterion.update()  # some architectures shift their losses' weights each epoch
+
+    def resume_training(self, checkpoint: Any) -> None:
+        self.steps_done = self.ema.updates = restore_progress(self.job, self._parts())
+        self.start_epoch = self.steps_done // self.epoch_steps
+        for _ in range(self.steps_done):
+            self.advance()
+
+    def _parts(self) -> dict[str, Any]:
+        return {
+            "model": self.model,
+            "average": self.ema.ema,
+            "masks": self.mask_loss,
+            "optimiser": self.optimizer,
+        }
 
     def get_dataloader(self, dataset_path: str, batch_size: int, rank: int, mode: str) -> EpochLoader:
         if mode != "train":
             return self.train_loader  # type: ignore[no-any-return]  # never read: there is no validation
         if batch_size != self.job.batch:  # ultralytics halves it and goes on, which no control would match
-            raise DetectorError(f"out of memory at a batch of {self.job.batch}; lower train.batch")
+            raise TrainingLost(f"out of memory at a batch of {self.job.batch}; lower train.batch")
         return EpochLoader(self.job, self.epoch_steps, lambda: self.epoch, self.args.workers)
 
     def optimizer_step(self) -> None:
         if not self.loss.isfinite():
-            raise DetectorError(
-                f"the loss is not finite at step {self.steps_done}; lower train.learning_rate"
-            )
+            raise TrainingLost(f"the loss is not finite at step {self.steps_done}; lower train.learning_rate")
         done, warmup = self.steps_done, min(_WARMUP_STEPS, self.job.steps / 10)
         # By the step: ultralytics moves it once an epoch.
         rate = self.job.learning_rate * min(1, (done + 1) / warmup) * (1 - 0.99 * done / self.job.steps)
         self.optimizer.param_groups[0]["lr"] = rate
         super().optimizer_step()
         self.steps_done += 1
+        if self.steps_done % self.epoch_steps == 0 and self.steps_done < self.job.steps:
+            save_progress(self.job, self.steps_done, self._parts())
         self.advance()
 
     def validate(self) -> tuple[dict[str, float], float]:

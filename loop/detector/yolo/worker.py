@@ -10,11 +10,12 @@ import cv2
 import torch
 from ultralytics.utils import SETTINGS
 
+from generator.lifetime import end_with_parent
 from loop.detector.jobs import PROCESSOR, Identify, Job, Order, Predict, Prepare, Reply
 from loop.detector.yolo.checkpoints import prepare
 from loop.detector.yolo.prediction import predict
 from loop.detector.yolo.training import train
-from loop.errors import UsageError
+from loop.errors import TrainingLost, UsageError
 
 
 def _device(name: str) -> str:
@@ -48,6 +49,7 @@ def _work(job: Job, device: str, threads: int, send: Callable[[Reply], None]) ->
 
 
 def main(device: str) -> None:
+    end_with_parent()
     replies = os.fdopen(os.dup(1), "w", buffering=1, encoding="utf-8")
     os.dup2(2, 1)
     cv2.setNumThreads(1)  # its pictures are too small to share out
@@ -56,7 +58,7 @@ def main(device: str) -> None:
     SETTINGS.update(dict.fromkeys(integrations, False))
 
     def send(reply: Reply) -> None:
-        print(reply.model_dump_json(), file=replies)  # raises once the loop is gone, which ends this process
+        print(reply.model_dump_json(), file=replies)
 
     for line in sys.stdin.buffer:
         try:
@@ -66,7 +68,10 @@ def main(device: str) -> None:
             send(Reply(state="refused", message=str(error)))
         except Exception as error:
             traceback.print_exc()
-            send(Reply(state="failed", message=str(error) or type(error).__name__))
+            lost = isinstance(
+                error, TrainingLost | MemoryError | torch.OutOfMemoryError
+            ) or "allocate memory" in str(error)
+            send(Reply(state="lost" if lost else "failed", message=str(error) or type(error).__name__))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,172 @@
+"""Budgets and faults, in the real command."""
+
+import json
+import shutil
+import socket
+import sqlite3
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+import torch
+
+from loop.mirror import without_credentials
+from loop.store import QUIET
+from tests.loop.conftest import wait_for
+
+SETTINGS = "device=cpu", "fit.rounds=0", "render.frames=8", "train.steps=4"
+QUICK = "--preset", "smoke", "--tuner", "none", *(f"--set={each}" for each in SETTINGS)
+
+
+@pytest.fixture
+def copied(finished, desk):
+    shutil.copytree(finished.run, desk.run)
+    return desk
+
+
+def test_a_killed_training_costs_that_challenger_only_and_status_follows(data, desk):
+    notify = 'echo "$CRACKLOOP_STATUS $CRACKLOOP_RUN" >> told'
+    process = desk.start("run", "--data", data, "--out", "run", *QUICK, "--iterations", 2, "--notify", notify)
+    wait_for(desk.run / "iterations/01/batch.png", process)
+    (worker, *_) = (
+        each
+        for each in psutil.Process(process.pid).children()
+        if "loop.detector.yolo.worker" in each.cmdline()
+    )
+    worker.suspend()
+    assert desk.call("status", "run").stdout.startswith("Running")
+    worker.kill()
+    _, shown = process.communicate(timeout=300)
+    assert process.returncode == 0, shown
+    _, lost, last = desk.read()["iterations"]
+    assert "died with status -9" in lost["failure"]
+    assert (last["failure"], last["training"]["parent"], last["training"]["batches"]) == (None, 0, [2])
+    assert [each.info.status for each in desk.tracked()[2]] == ["FINISHED", "FAILED", "FINISHED"]
+    assert (desk.root / "told").read_text() == f"finished {desk.run}\n"
+    assert "died with status" in desk.call("status", "run").stdout
+
+    batch = desk.run / "iterations/01/batch"
+    (mine := batch / "JPEGImages/mine.jpg").write_text("the user's")
+    desk.call("run", "--out", "run", "--iterations", 9, "--set", "disk_gb=0.01")
+    summary = json.loads(desk.call("status", "run", "--json").stdout)
+    assert (len(summary["iterations"]), summary["sealed_scorings"]) == (3, 1)
+    assert "0.01 GB" in summary["ended_by"]
+    assert set(batch.glob("*/*")) == {mine}
+    assert all(
+        (desk.run / each["weights"]).exists()
+        for each in (summary["handover"], summary["sealed"]["champion"], summary["sealed"]["control"])
+    )
+    assert last["kept"] == (desk.run / "iterations/02/batch/metadata.csv").exists()
+
+
+def test_challengers_that_diverge_end_the_loop_by_plateau_or_as_a_failure(data, desk, monkeypatch):
+    desk.call("run", "--data", data, "--out", "run", *QUICK, "--iterations", 0)
+    monkeypatch.setenv("YOLO_CONFIG_DIR", str(desk.root))
+    checkpoint = torch.load(weights := desk.run / "iterations/00/weights.pt", weights_only=False)
+    next(checkpoint["model"].parameters()).data.fill_(torch.nan)
+    torch.save(checkpoint, weights)
+    desk.call("run", "--out", "run", "--iterations", 9, "--set", "plateau=2")
+    summary = desk.read()
+    assert ["not finite" in each["failure"] for each in summary["iterations"][1:]] == [True, True]
+    assert (summary["ended_by"], summary["sealed_scorings"]) == (
+        "no new champion in the last 2 iterations",
+        2,
+    )
+    notify = 'echo "$CRACKLOOP_ERROR" > told; exit 1'
+    shown = desk.call("run", "--out", "run", "--set", "plateau=null", "--notify", notify, status=1).stderr
+    for text in (shown, desk.read()["error"], (desk.root / "told").read_text()):
+        assert "3 challengers in a row were lost: the loss is not finite" in text
+
+
+def test_too_few_hours_are_refused_before_any_training(data, desk):
+    long = "--data", data, "--out", "run", *QUICK, "--set", "train.challenger_steps=1000000"
+    assert "do not fit one iteration" in desk.call("run", *long, "--hours", 0.5, status=2).stderr
+    assert not list(desk.run.glob("iterations/*/*.pt"))
+
+
+def test_a_challenger_that_overruns_is_given_up_and_the_run_still_ends(copied):
+    (copied.run / "iterations/03").mkdir()
+    (copied.run / "iterations/03/size.json").write_text('{"effort": 10000}')
+    hours = (copied.read("clock.json")["seconds"] + 45) / 3600
+    copied.call("run", "--out", "run", "--hours", hours, "--tuner", "none")
+    summary = copied.read()
+    assert (summary["status"], summary["ended_by"]) == ("finished", "the time ran out in iteration 3")
+    assert summary["sealed"]["champion"]["ap50"] is not None
+
+
+def test_a_lost_mlflow_server_stops_nothing_leaks_nothing_and_is_caught_up_with(copied):
+    del copied.environment["PYTHONPATH"]  # the watcher blocks sockets
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        port = closed.getsockname()[1]
+        copied.environment |= {
+            "MLFLOW_TRACKING_URI": f"http://me:hunter2@127.0.0.1:{port}",
+            "no_proxy": "127.0.0.1",
+        }
+        shown = copied.call("run", "--out", "run")
+    assert "MLflow is behind" in shown.stderr
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "mlflow",
+        "server",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "--workers",
+        "1",
+    ]
+    environment = copied.environment | QUIET | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    del environment["MLFLOW_TRACKING_URI"]
+    (store := copied.root / "server").mkdir()
+    server = psutil.Popen(
+        [*command, "--backend-store-uri", "sqlite:///mlflow.db"],
+        cwd=store,
+        env=environment,
+        stderr=subprocess.DEVNULL,
+    )
+    try:
+        while not any(c.status == "LISTEN" and c.laddr.port == port for c in psutil.net_connections()):
+            assert server.poll() is None
+            time.sleep(0.3)
+        again = [copied.call("run", "--out", "run") for _ in range(2)]
+    finally:
+        for each in (*server.children(recursive=True), server):
+            each.kill()
+    _, parents, children = copied.tracked(f"sqlite:///{store}/mlflow.db")
+    assert [each.info.status for each in parents + children] == ["FINISHED"] * 4
+    assert len(list(store.rglob("batch.png"))) == 2
+    written = [
+        path.read_bytes() for folder in (store, copied.run) for path in folder.rglob("*") if path.is_file()
+    ]
+    assert not any(b"hunter2" in each for each in written)
+    assert not any("hunter2" in each.stdout + each.stderr for each in (shown, *again))
+
+
+def test_a_locked_store_stops_nothing(finished, copied):
+    shutil.copytree(finished.mlruns, copied.mlruns)
+    with sqlite3.connect(copied.mlruns / "mlflow.db") as holder:
+        holder.execute("BEGIN EXCLUSIVE")
+        shown = copied.call("run", "--out", "run", "--set", f"mlruns={copied.mlruns}").stderr
+    assert "MLflow is behind" in shown
+    assert copied.read() == finished.read()
+
+
+@pytest.mark.parametrize(
+    "uri", ["https://me:s3cret@host/a", "postgresql://me:s3@cr/et@host/a", "http://host/a?token=s3cret"]
+)
+def test_credentials_are_taken_out_of_a_message(uri):
+    assert (
+        without_credentials(f"no answer from {uri} at all")
+        == f"no answer from {uri.split(':')[0]}://host/a at all"
+    )
+
+
+def test_status_knows_a_killed_run_and_a_folder_without_one(copied):
+    (copied.run / "summary.json").write_text(json.dumps(copied.read() | {"status": "running"}))
+    assert copied.call("status", "run").stdout.startswith("Stopped")
+    assert "holds no run" in copied.call("status", "home", status=2).stderr
