@@ -8,6 +8,7 @@ from functools import partial
 from evaluator.mining.evaluation import evaluate_tally
 from evaluator.mining.matching import match
 from evaluator.mining.tally import Tally
+from generator.errors import RequestError
 from generator.parameters import Surface
 from loop.errors import TrainingLost
 from loop.first_mix import first_mix
@@ -49,7 +50,7 @@ def probe(
 ) -> list[Trial]:
     """Trains a new head for `base` on each mix's frames alone, and scores it on the tuning photos.
 
-    The old head would score well on frames that teach nothing, and real photos would drown the effect.
+    A new head knows only what the frames teach, and real photos would drown their effect.
     The trials share their seeds and give every surface as many frames, so that only the ranges differ.
     """
     search, seed = shop.config.search, shop.seed(index, Purpose.CONFIRMING if confirming else Purpose.PROBE)
@@ -58,23 +59,14 @@ def probe(
     }
     models = {path: ModelFolder(path.with_suffix("")) for path in due}
     title = f"Iteration {index}, trial {' and '.join(str(each + 1) for each in mixes)}"
-    shop.render_mixes(
-        {models[path].batch: mix for path, mix in due.items()}, search.frames, seed, f"{title}: rendering"
-    )
     brief = Training(parent=None, batches=(), steps=search.steps, seed=seed, real_share=0)
-    jobs = [
-        shop.job(
-            each,
-            base,
-            brief,
-            real=[],
-            rendered=shop.frames(each.batch),
-            new_head=True,
-            learning_rate=shop.config.train.rate(False),
-        )
-        for each in models.values()
-    ]
-    with suppress(TrainingLost):  # such a trial scores nothing
+    head = {"real": [], "new_head": True, "learning_rate": shop.config.train.rate(pretrained=False)}
+    with suppress(RequestError, TrainingLost):  # ranges that cannot be flown or learnt score nothing
+        batches = {models[path].batch: mix for path, mix in due.items()}
+        shop.render_mixes(batches, search.frames, seed, f"{title}: rendering")
+        jobs = [
+            shop.job(each, base, brief, rendered=shop.frames(each.batch), **head) for each in models.values()
+        ]
         shop.detector.train(jobs, f"{title}: training")
     for path, mix in due.items():
         ap50 = (

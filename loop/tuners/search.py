@@ -15,10 +15,8 @@ _STEP, _REACH = 2, 4  # the largest factor from the present ranges, and from the
 _WAVE = 2  # trials that are measured together
 _RANDOM_TRIALS = 6
 _SCENE = "scene "
-# The sensor's other ranges are left out, since training varies the picture's tone anyway.
-_SEARCHED = [
-    name for name, each in PARAMETERS.items() if each.of in ("crack", "flight", "label") or name == "blur_px"
-]
+_UNSEARCHED = ("motion_px", "noise")  # no finding leads to them, and each dimension costs trials
+_SEARCHED = [name for name, each in PARAMETERS.items() if each.of != "batch" and name not in _UNSEARCHED]
 
 
 def search(current: Round) -> Mix:
