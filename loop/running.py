@@ -125,7 +125,7 @@ def _conclude(shop: Workshop, views: _Views) -> None:
 
 def _sealed_scorings(folder: RunFolder, summary: Summary) -> int:
     """One for each length of the run at which they were scored."""
-    folder.sealed_scorings.mkdir(exist_ok=True)
     if summary.sealed:
+        folder.sealed_scorings.mkdir(exist_ok=True)
         (folder.sealed_scorings / f"after_iteration_{summary.iterations[-1].index}").touch()
     return len(list(folder.sealed_scorings.glob("after_iteration_*")))

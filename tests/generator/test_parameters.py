@@ -19,6 +19,7 @@ CHANGES = {
     "roughness_low_mm": [25],
     "roughness_high_mm": [6],
     "thickness_mm": [2, 10, 20, 40],
+    "unevenness": [0.7],
     "depth_mm": [3, 12, 60],
     "branches_per_m": [6],
     "map_pattern": [1],
@@ -34,6 +35,7 @@ CHANGES = {
     "join_pct": [0, 10],
 }
 AVERAGED = (
+    "unevenness",
     "thickness_mm",
     "roughness_low_mm",
     "roughness_high_mm",
@@ -104,6 +106,15 @@ def darkening(frame):
 
 def test_no_parameter_is_left_out():
     assert {*CHANGES, "weight"} == set(PARAMETERS)  # test_request.py has the weight
+
+
+def test_unevenness_varies_the_width_along_the_crack_and_keeps_its_mean(frames):
+    even, uneven = (
+        np.concatenate([(each.mask > 0).sum(axis=0)[60:130] * each.pixel_mm for each in frames[key]])
+        for key in (("thickness_mm", 10), ("unevenness", 0.7))
+    )
+    assert uneven.std() / uneven.mean() > 1.4 * even.std() / even.mean()
+    assert uneven.mean() == pytest.approx(12, rel=0.2)
 
 
 @pytest.mark.parametrize("thickness_mm", [10, 20, 40])

@@ -161,13 +161,13 @@ def test_later_rounds_use_the_earlier_trials_and_stay_within_reach_of_the_first_
     def thick(mix, surface):
         return sum(mix.distributions[surface].thickness_mm) / sum(START[surface].thickness_mm)
 
-    failures, earlier, mix = evaluation_with(unknown=10), [], mix_of()
+    failures, earlier = evaluation_with(unknown=10), []
     tune_mix("optuna", failures, thick, trials=20, earlier=earlier)
     with_memory = tune_mix("optuna", failures, thick, earlier=list(earlier), seed=1)
     assert all(thick(with_memory, surface) > 1.2 for surface in START)
-    for seed in range(9):
-        mix = tune_mix("optuna", failures, thick, mix, trials=8, earlier=earlier, seed=seed)
-    assert all(2 < thick(mix, surface) < 4.01 for surface in START)
+    far = mix_of({surface: each.scaled({"thickness_mm": 3}) for surface, each in START.items()})
+    tune_mix("optuna", failures, thick, far, trials=12, earlier=(tried := []))
+    assert 3.5 < max(thick(each.mix, surface) for each in tried[0] for surface in START) < 4.01
 
 
 def test_a_lucky_trial_that_does_not_win_again_moves_nothing():
