@@ -27,7 +27,8 @@ def dark_line(picture: Image.Image, box: Floats, frame_px: float) -> DarkLine:
     near = np.minimum(np.floor(box[:2]).astype(int), far - 1)
     start, stop = np.maximum(near - reach, 0), np.minimum(far + reach, picture.size)
     inner = tuple(slice(*ends) for ends in zip((near - start)[::-1], (far - start)[::-1], strict=True))
-    smooth = cv2.GaussianBlur(np.asarray(picture.crop((*start, *stop)).convert("L")), (3, 3), 0.5)
+    around = picture.crop((*start.tolist(), *stop.tolist()))  # Pillow refuses numpy's integers
+    smooth = cv2.GaussianBlur(np.asarray(around.convert("L")), (3, 3), 0.5)
     wall = cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, np.ones((2 * reach + 1,) * 2, np.uint8))[inner]
     depth = (wall - smooth[inner]) / np.maximum(wall, 16).astype(np.float32)
     return _line_in(depth, float(np.median(wall)) / 255)

@@ -1,6 +1,6 @@
 """Scores a run's models on its photos. Each model predicts each photo once."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from evaluator.grouping.halves import halves
@@ -33,6 +33,7 @@ class Assessor:
             "sealed": roles.sealed,
         }
         self._matches = lru_cache(4)(self._matched)  # a challenger, its control and the champion
+        self.ap50 = cache(self._ap50)  # asked of every earlier model, in every iteration
 
     def tally(self, model: ModelFolder, part: Part) -> Tally:
         if part == "sealed":
@@ -40,7 +41,7 @@ class Assessor:
         chosen = set(self.photos[part])
         return Tally([each for each in self._matches(model, "mined") if each.photo in chosen])
 
-    def ap50(self, model: ModelFolder, part: Part) -> float:
+    def _ap50(self, model: ModelFolder, part: Part) -> float:
         return self.tally(model, part).ap50 or 0
 
     def gain(self, model: ModelFolder, baseline: ModelFolder, part: Part) -> Gain | None:

@@ -6,9 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from loop.clock import Clock
 from loop.costs import Costs
-from loop.errors import UsageError
+from loop.errors import Spent, UsageError
 from loop.lineage import champion_of
 from loop.pruning import prune
 from loop.records import Iteration, Record
@@ -21,17 +20,13 @@ _MARGIN = 1.1  # on every estimate
 _PHOTOS = 8
 
 
-class Spent(Exception):
-    """Says which budget."""
-
-
 class Size(Record):
     effort: float
 
 
 class Budget:
-    def __init__(self, shop: Workshop, clock: Clock) -> None:
-        self._shop, self._clock, self._slowness = shop, clock, 1.0
+    def __init__(self, shop: Workshop) -> None:
+        self._shop, self._clock, self._slowness = shop, shop.clock, 1.0
         self._last: tuple[float, float] | None = None  # when an iteration began, and its estimate
 
     def effort(self, history: Sequence[Iteration]) -> float:
@@ -44,7 +39,7 @@ class Budget:
         if not path.exists():
             save(path, Size(effort=(effort := self._fitting_effort(index))))
             if self._shop.config.hours:
-                self._last = self._clock.seconds, sum(self._costs.iteration(index, effort).values())
+                self._last = self._clock.busy_seconds, sum(self._costs.iteration(index, effort).values())
         return load(path, Size).effort
 
     def seconds_for(self, index: int, effort: float) -> float | None:
@@ -56,7 +51,7 @@ class Budget:
     def _learn(self) -> None:
         if self._last:
             began, estimate = self._last
-            self._slowness, self._last = min(max((self._clock.seconds - began) / estimate, 0.5), 3), None
+            self._slowness, self._last = min(max((self._clock.busy_seconds - began) / estimate, 0.5), 3), None
 
     def _fitting_effort(self, index: int) -> float:
         config = self._shop.config
@@ -89,7 +84,7 @@ class Budget:
             raise Spent(f"no new champion in the last {plateau} iterations")
 
     def _check_disk(self, history: Sequence[Iteration]) -> None:
-        """The next iteration is taken to need what the largest so far has."""
+        """The next iteration is taken to need what the larger of the last two did."""
         folder, cap = self._shop.folder, self._shop.config.disk_gb
         growth = max(bytes_in(folder.iteration(each.index).root) for each in history[-2:])
 

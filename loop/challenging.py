@@ -14,17 +14,36 @@ _MOST_LOST = 3  # in a row
 
 
 def begin(shop: Workshop, mix: Mix, effort: float) -> Iteration:
-    model, training = shop.folder.iteration(0), shop.plan(0, None, (), mix, effort)
-    shop.detector.train([shop.job(model, shop.folder.start, training)], "Iteration 0: training")
-    ap50 = shop.inspect(model)
+    """An inherited champion is only scored."""
+    model, training, inherited = (
+        shop.folder.iteration(0),
+        shop.plan(0, None, (), mix, effort),
+        shop.folder.inherited(),
+    )
+    if inherited:
+        training = training.model_copy(update={"steps": inherited.steps, "batches": (0,)})
+    else:
+        with shop.clock.doing("training"):
+            shop.detector.train([shop.job(model, shop.folder.start, training)], "Iteration 0: training")
+    with shop.clock.doing("scoring"):
+        ap50 = shop.inspect(model)
+        control_ap50 = shop.assessor.ap50(shop.folder.control(0), "mined") if inherited else None
     return Iteration(
-        index=0, accepted=True, kept=True, mined_ap50=ap50, champion_ap50=ap50, training=training
+        index=0,
+        accepted=True,
+        kept=True,
+        mined_ap50=ap50,
+        champion_ap50=ap50,
+        control_ap50=control_ap50,
+        training=training,
+        frames=inherited.frames if inherited else 0,
     )
 
 
 def challenge(shop: Workshop, history: Sequence[Iteration], mix: Mix, effort: float) -> Iteration:
     index, base, warm = len(history), latest_kept(history), shop.config.train.warm_start
-    frames, skipped = shop.render(index, mix, effort)
+    with shop.clock.doing("rendering"):
+        frames, skipped = shop.render(index, mix, effort)
     training = shop.plan(index, base.index if warm else None, (*base.training.batches, index), mix, effort)
     start = shop.folder.iteration(base.index) if warm else shop.folder.start
     jobs = [shop.job(shop.folder.iteration(index), start, training)]
@@ -38,12 +57,14 @@ def challenge(shop: Workshop, history: Sequence[Iteration], mix: Mix, effort: fl
         skipped_frames=skipped,
     )
     try:
-        shop.detector.train(jobs, f"Iteration {index}: training")
+        with shop.clock.doing("training"):
+            shop.detector.train(jobs, f"Iteration {index}: training")
+        with shop.clock.doing("scoring"):
+            return unjudged.model_copy(update=_judged(shop, index, champion_of(history)))
     except TrainingLost as error:
         if sum(bool(each.failure) for each in history[1 - _MOST_LOST :]) == _MOST_LOST - 1:
             raise DetectorError(f"{_MOST_LOST} challengers in a row were lost: {error}") from error
         return unjudged.model_copy(update={"failure": str(error)})
-    return unjudged.model_copy(update=_judged(shop, index, champion_of(history)))
 
 
 def _judged(shop: Workshop, index: int, champion: Iteration) -> dict[str, object]:

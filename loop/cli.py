@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from loop import data_cli, scene_cli
+from loop import data_cli, field_cli, scene_cli
 from loop.data_cli import ConfigFile, Data, Json, Preset, Settings
 from loop.exit_status import exit_status
 
@@ -20,8 +20,11 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(data_cli.app)
+app.add_typer(field_cli.app)
 app.add_typer(scene_cli.app, name="scene")
 Textures = Annotated[Path | None, Option(metavar="DIR", help="Photo textures, as SURFACE/NAME/ folders.")]
+Notify = Annotated[str | None, Option(metavar="COMMAND", help="Run when it ends, fails or waits.")]
+Run = Annotated[Path, Argument(metavar="RUN", help="The run folder.")]
 
 
 @app.command()
@@ -33,7 +36,14 @@ def run(
     tuner: Annotated[str | None, Option(help="optuna (the default), manual or none.")] = None,
     iterations: Annotated[int | None, Option(help="Challengers after the real-only iteration 0.")] = None,
     hours: Annotated[float | None, Option(help="Work no longer, final scores included.")] = None,
-    notify: Annotated[str | None, Option(metavar="COMMAND", help="Run when it ends, fails or waits.")] = None,
+    notify: Notify = None,
+    earlier: Annotated[
+        Path | None,
+        Option("--from", metavar="RUN", help="Start from this run's champion, batches and roles."),
+    ] = None,
+    cluster: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="Render and try on this Ray cluster.")
+    ] = None,
     seed: Annotated[int | None, Option(help="Seeds training, tuning and rendering.")] = None,
     textures: Textures = None,
     settings: Settings = None,
@@ -42,22 +52,54 @@ def run(
     began = time.monotonic()
     with exit_status():
         from loop import running
-        from loop.config_layers import build_config
-        from loop.notifying import notifying
         from loop.run_folder import RunFolder
 
-        folder = RunFolder(out)
-        stored = manifest.config if (manifest := folder.stored()) else None
         options: dict[str, object] = {"data": data, "tuner": tuner, "iterations": iterations, "seed": seed}
-        options["hours"] = hours
+        options |= {"hours": hours, "from_run": earlier, "cluster": cluster}
         options["render"] = textures and {"textures": textures}
-        built = build_config(stored, preset, config, options, settings or ())
-        with notifying(notify, folder.root), running.opened(built, folder) as shop:
-            running.run(shop, began)
+        folder = RunFolder(out)
+        running.run_in(
+            folder, running.config_for(folder, preset, config, options, settings or ()), notify, began
+        )
 
 
 @app.command()
-def status(run: Annotated[Path, Argument(metavar="RUN")], as_json: Json = False) -> None:
+def review(
+    folder: Run,
+    accept: Annotated[
+        bool, Option("--accept", help="Take the proposal file as it is, without prompts.")
+    ] = False,
+    by: Annotated[str | None, Option(metavar="NAME", help="Who decides. Default: the login name.")] = None,
+    note: Annotated[str | None, Option(help="Logged with the decision.")] = None,
+    notify: Notify = None,
+) -> None:
+    """Answer the question that a run waits on, and let it go on."""
+    with exit_status():
+        from loop.review.answering import answer_open_question
+        from loop.run_folder import RunFolder
+        from loop.status import is_held
+
+        answer_open_question(found := RunFolder(folder), accept, by, note)
+    if is_held(found.root):
+        print("The run goes on where it was started.", file=sys.stderr)
+    else:
+        run(folder, notify=notify)
+
+
+@app.command()
+def report(
+    folder: Run,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Default: RUN/report.html.")] = None,
+) -> None:
+    """Write a run's report, as one HTML file that needs nothing else."""
+    with exit_status(needs_libraries=False):
+        from loop.pages.report import report_on
+
+        print(report_on(folder, out))
+
+
+@app.command()
+def status(run: Run, as_json: Json = False) -> None:
     """Show where a run stands, also while it runs."""
     with exit_status(needs_libraries=False):
         from loop.status import run_status, status_lines
@@ -117,7 +159,7 @@ def ui(
 ) -> None:
     """Serve MLflow's web interface on this machine."""
     with exit_status(needs_libraries=False):
-        from loop.store import serve_ui
+        from loop.tracking.store import serve_ui
 
         serve_ui(mlruns, port)
 

@@ -5,7 +5,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from threading import Event, Thread
+from threading import Event, Lock, Thread
+from typing import Literal
+
+from pydantic import Field
 
 from loop.records import Record
 from loop.stages import load, save
@@ -17,18 +20,46 @@ class OutOfTime(BaseException):
     """Like an interrupt, it must pass every handler of failures."""
 
 
+Stage = Literal["starting", "fitting", "training", "trials", "review", "rendering", "scoring", "other"]
+
+
 class Worked(Record):
-    seconds: float
+    seconds: float = 0
+    by_stage: dict[Stage, float] = Field(default_factory=dict)
 
 
 class Clock:
     def __init__(self, path: Path, since: float) -> None:
-        self._path = path
-        self._zero = since - (load(path, Worked).seconds if path.exists() else 0)
+        """`since` is when this process's work began, by the monotonic clock."""
+        self._path, stored = path, load(path, Worked) if path.exists() else Worked()
+        self._zero, self._storing = since - stored.seconds, Lock()
+        # One value, since another thread reads it: the stage, its start, and the seconds before that.
+        self._now: tuple[Stage, float, dict[Stage, float]] = "starting", since, stored.by_stage
 
     @property
     def seconds(self) -> float:
         return time.monotonic() - self._zero
+
+    @property
+    def busy_seconds(self) -> float:
+        return self.seconds - self._by_stage().get("review", 0)
+
+    @contextmanager
+    def doing(self, stage: Stage) -> Iterator[None]:
+        """Time counts for the innermost stage."""
+        outer, self._now = self._now[0], (stage, time.monotonic(), self._by_stage())
+        try:
+            yield
+        finally:
+            self._now = outer, time.monotonic(), self._by_stage()
+
+    def store(self) -> None:
+        with self._storing, suppress(OSError):  # a full disk is for the stages to report
+            save(self._path, Worked(seconds=self.seconds, by_stage=self._by_stage()))
+
+    def _by_stage(self) -> dict[Stage, float]:
+        stage, since, before = self._now
+        return before | {stage: before.get(stage, 0) + time.monotonic() - since}
 
     @contextmanager
     def ticking(self) -> Iterator[None]:
@@ -36,12 +67,8 @@ class Clock:
         stop = Event()
 
         def tick() -> None:
-            while True:
-                stopped = stop.wait(_TICK_S)
-                with suppress(OSError):  # a full disk is for the stages to report
-                    save(self._path, Worked(seconds=self.seconds))
-                if stopped:
-                    return
+            while not stop.wait(_TICK_S):
+                self.store()
 
         (thread := Thread(target=tick, daemon=True)).start()
         try:
@@ -49,6 +76,7 @@ class Clock:
         finally:
             stop.set()
             thread.join()
+            self.store()
 
 
 @contextmanager

@@ -82,9 +82,15 @@ class SearchConfig(_Section):
     steps: PositiveInt = 40
 
 
+class ReviewConfig(_Section):
+    when: Literal["always", "stalled"] = "always"
+    timeout_minutes: PositiveFloat | None = None
+
+
 class Config(_Section):
     data: tuple[Source, ...] = ()
     stand_in_frames: Frames | None = None
+    from_run: AbsolutePath | None = None
     labels: Conventions = Conventions()
     sites: SiteLimits = SiteLimits()
     expand: float = Field(3, ge=0)
@@ -101,11 +107,13 @@ class Config(_Section):
     scale: Literal["auto", "whole"] | int = "auto"
     device: str = Field("auto", pattern=r"^(auto|cpu|cuda:\d+)$")
     cores: PositiveInt | None = None
+    cluster: str | None = Field(None, pattern=r"^[\w.-]+:\d{1,5}$")
     mlruns: AbsolutePath = Path("mlruns")
     train: TrainConfig = TrainConfig()
     render: RenderConfig = RenderConfig()
     fit: FitConfig = FitConfig()
     search: SearchConfig = SearchConfig()
+    review: ReviewConfig = ReviewConfig()
     distributions: Distributions
 
     @field_validator("data", mode="before")

@@ -18,7 +18,7 @@ from loop.errors import UsageError
 Layer = dict[str, Any]
 _Model = TypeVar("_Model", bound=BaseModel)
 CONFIG_NAME = "crackloop.yaml"
-_FOLDERS = ("data", "path", "tables", "mlruns", "textures")
+_FOLDERS = ("data", "path", "tables", "mlruns", "textures", "from_run")
 _MAPS = ("structures", "surfaces")  # their keys are the user's words, not settings
 _ITERATIONS_BY_TIME = 999  # where only the hours are given, they end the run
 PRESETS = ("smoke", "demo", "cpu", "gpu", "paper")
@@ -32,8 +32,7 @@ def build_config(
     settings: Sequence[str] = (),
 ) -> Config:
     """Later layers win. `options` that are None were not given."""
-    file = file / CONFIG_NAME if file and file.is_dir() else file
-    own = _anchored(_read(file), file.parent) if file else {}
+    file, own = _own(file)
     named = own.pop("preset", None)
     preset = preset or named or (None if stored else usual_preset())
     if preset and preset not in PRESETS:
@@ -44,6 +43,12 @@ def build_config(
     keys = {*own, *given, *(key for each in settings for key in _setting(each))}
     by_time = config.hours and "hours" in keys and "iterations" not in keys
     return config.model_copy(update={"iterations": _ITERATIONS_BY_TIME}) if by_time else config
+
+
+def earlier_run(file: Path | None, options: Mapping[str, object], settings: Sequence[str]) -> Path | None:
+    """The one that these layers name as `from_run`."""
+    layers = _own(file)[1], options, *(_anchored(_setting(each), Path()) for each in settings)
+    return next((Path(str(each["from_run"])) for each in reversed(layers) if each.get("from_run")), None)
 
 
 def usual_preset() -> str:
@@ -79,6 +84,11 @@ def flat(tree: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
             else {prefix + key: value}
         )
     return leaves
+
+
+def _own(file: Path | None) -> tuple[Path | None, Layer]:
+    file = file / CONFIG_NAME if file and file.is_dir() else file
+    return file, _anchored(_read(file), file.parent) if file else {}
 
 
 def _defaults() -> Config:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from loop.detector.jobs import Train
 from loop.lineage import champion_of, lineage
@@ -41,26 +42,34 @@ def train_control(shop: Workshop, history: Sequence[Iteration]) -> Arms:
     champion = champion_of(history)
     if index := champion.index:
         job = control_job(shop, history, index, champion.training)
-        shop.detector.train([job], f"Control for iteration {index}: training")
+        with shop.clock.doing("training"):
+            shop.detector.train([job], f"Control for iteration {index}: training")
     steps = sum(each.training.steps for each in lineage(history, index))
     return Arms(shop.folder.iteration(index), shop.folder.control(index), steps)
 
 
 def best_real_only(shop: Workshop, history: Sequence[Iteration]) -> int:
     """The iteration with the best control, so that real photos alone get as many tries as the loop."""
-    trained = [each.index for each in history if shop.folder.control(each.index).weights.exists()]
+    trained = [
+        each.index
+        for each in history
+        if not each.failure and shop.folder.control(each.index).weights.exists()
+    ]
     return max(trained, key=lambda index: shop.assessor.ap50(shop.folder.control(index), "mined"))
 
 
-def handover(shop: Workshop, history: Sequence[Iteration]) -> Handover:
-    champion, real_only = champion_of(history), shop.folder.control(best_real_only(shop, history))
-    helped = champion.index > 0 and champion.champion_ap50 > shop.assessor.ap50(real_only, "mined")
-    model = shop.folder.iteration(champion.index) if helped else real_only
+def handover(shop: Workshop, history: Sequence[Iteration], sealed: bool = False) -> Handover:
+    """The champion must beat every real-only model, since on a tie the rendered images did nothing."""
+    folder, ap50 = shop.folder, partial(shop.assessor.ap50, part="mined")
+    earlier = [folder.earlier_real_only] if folder.earlier_real_only.weights.exists() else []
+    real_only = [folder.control(best_real_only(shop, history)), *earlier]
+    model = max([*real_only, folder.iteration(champion_of(history).index)], key=ap50)
     return Handover(
-        weights=shop.folder.relative(model.weights),
-        real_only=not helped,
-        mined_ap50=shop.assessor.ap50(model, "mined"),
-        sealed_ap50=shop.assessor.tally(model, "sealed").ap50 if shop.config.score_sealed else None,
+        weights=folder.relative(model.weights),
+        real_only=model in real_only,
+        mined_ap50=ap50(model),
+        confidence=shop.assessor.tally(model, "mined").confidence,
+        sealed_ap50=shop.assessor.tally(model, "sealed").ap50 if sealed else None,
     )
 
 

@@ -10,6 +10,7 @@ from loop.speeds import Speeds
 _HEAD_STEP = 0.6  # a trial's step, which trains the head alone, against a whole one
 _ALONE = 1.2  # a step with all the threads, against one of two trainings side by side
 _SCORING_S, _LOADING_S = 6, 2  # an evaluation with its pictures; the start of a training
+_CLOSING_S = 12  # the exports, the report and the last of MLflow
 Seconds = dict[str, float]
 
 
@@ -23,6 +24,8 @@ class Costs:
 
     def iteration(self, index: int, effort: float = 1) -> Seconds:
         config, speeds, search = self.config, self.speeds, self.config.search
+        if config.from_run and not index:  # the inherited models are only scored
+            return {"predicting": 3 * self.mined_tiles * speeds.tile_s + _SCORING_S}
         trials = search_trials(config, effort) * (config.tuner == "optuna" and index > 0)
         models = 2 if index and config.train.warm_start else 1
         steps = (
@@ -47,7 +50,7 @@ class Costs:
         tiles = 3 * self.config.score_sealed * self.sealed_tiles + bool(late) * self.mined_tiles
         return {
             "training": late * self.speeds.step_s,
-            "predicting": tiles * self.speeds.tile_s + 2 * _SCORING_S,
+            "predicting": tiles * self.speeds.tile_s + 2 * _SCORING_S + _CLOSING_S,
         }
 
     def _steps(self, index: int, effort: float) -> int:

@@ -17,5 +17,9 @@ class TrainingLost(DetectorError):
     """It diverged, ran out of memory or was killed. Another may well succeed."""
 
 
+class Spent(Exception):
+    """A budget, or a person, ends the loop before its last iteration."""
+
+
 class WaitingForReview(Exception):
-    """The manual tuner has nobody to ask."""
+    """The manual tuner has nobody to ask. Says how to go on."""

@@ -63,9 +63,8 @@ def evaluation_text(evaluation: Evaluation, gain: Gain | None) -> Iterator[Rende
 
 
 def _gain_table(gain: Gain) -> Table:
-    rows = table("against the other detector", "AP50", "cracks gained", "lost")
+    rows = table("against the other detector", "AP50", "cracks gained", "lost", "wrong boxes")
     for each in (gain, *[each for each in gain.slices if each.structure and each.surface][:_MOST_ROWS]):
-        rows.add_row(
-            each.name, with_interval(each.ap50, each.interval, "+.3f"), str(each.gained), str(each.lost)
-        )
+        counts = str(each.gained), str(each.lost), "{} against {}".format(*each.wrong_boxes)
+        rows.add_row(each.name, with_interval(each.ap50, each.interval, "+.3f"), *counts)
     return rows

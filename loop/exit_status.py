@@ -24,8 +24,8 @@ def exit_status(needs_libraries: bool = True) -> Iterator[None]:
         status, message = 1, str(error)
     except KeyboardInterrupt:
         status, message = 1, "Stopped. The same command goes on from the last finished stage."
-    except WaitingForReview:
-        status, message = 3, "Waiting for review: run the same command in a terminal, or with --tuner optuna."
+    except WaitingForReview as error:
+        status, message = 3, str(error)
     else:
         return
     print(message, file=sys.stderr)

@@ -6,20 +6,26 @@ from collections.abc import Mapping, Sequence
 from generator.flights.camera import Lens
 from generator.parameters import Distributions, Surface, built_in_distributions
 from generator.surfaces.photos import PhotoTexture
-from loop.config import usable_cores
 from loop.detector.jobs import Sample
 from loop.detector.staging import samples
 from loop.fitting import fit
 from loop.own_textures import cut_textures
 from loop.records import Fit, Mix
-from loop.rendering import render_all
 from loop.stages import once
 from loop.translation import photos_by_surface
 from loop.workshop import Purpose, Workshop
 
 
 def first_mix(shop: Workshop) -> Mix:
-    return _mix(shop, once(shop.folder.fit, Fit, lambda: _fitted(shop)).distributions)
+    mix = _mix(shop, once(shop.folder.fit, Fit, lambda: _fitted(shop)).distributions)
+    if not (inherited := shop.folder.inherited()):
+        return mix
+    old = inherited.mix
+    scenes = {
+        surface: {name: old.scene_weights.get(surface, {}).get(name, 1) for name in own}
+        for surface, own in mix.scene_weights.items()
+    }
+    return old.model_copy(update={"distributions": mix.distributions, "scene_weights": scenes})
 
 
 def _mix(shop: Workshop, distributions: Distributions) -> Mix:
@@ -56,12 +62,14 @@ def _fitted(shop: Workshop) -> Fit:
 
     def pilot(number: int, distributions: Distributions) -> Mapping[Surface, Sequence[Sample]]:
         out, count = scratch / str(number), config.fit.frames * len(distributions)
-        stock = shop.stock.with_textures(textures(distributions), shop.folder.textures)
         mix = _mix(shop, distributions).even().model_copy(update={"undamaged_share": 0})
-        request = stock.request_for(mix, count, config.size_px, shop.seed(number, Purpose.FITTING), out)
-        render_all({out: request}, usable_cores(config.cores), f"Fitting to the photos, round {number + 1}")
+        seed, title = shop.seed(number, Purpose.FITTING), f"Fitting to the photos, round {number + 1}"
+        shop.render_mixes({out: mix}, count, seed, title, textures(distributions))
         return {surface: shop.frames(out, surface) for surface in distributions}
 
-    result = fit(shop.stock.starting(config.distributions), photos, pinned, pilot, config.fit.rounds)
+    start, rounds = shop.stock.starting(config.distributions), config.fit.rounds
+    if inherited := shop.folder.inherited():
+        start, rounds = {name: inherited.mix.distributions.get(name, each) for name, each in start.items()}, 0
+    result = fit(start, photos, pinned, pilot, rounds)
     shutil.rmtree(scratch, ignore_errors=True)
     return result.model_copy(update={"textures": textures(result.distributions)})

@@ -20,3 +20,4 @@ def prune(shop: Workshop, history: Sequence[Iteration]) -> None:
         if index not in models:
             for model in (shop.folder.iteration(index), shop.folder.control(index)):
                 model.weights.unlink(missing_ok=True)
+                model.exported.unlink(missing_ok=True)

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict
 
 from evaluator.mining.comparison import Gain
-from generator.parameters import Distributions, Surface
+from generator.parameters import Distributions, Surface, Value
 from generator.surfaces.photos import PhotoTexture
 from loop.config import Config, TunerName
 
@@ -49,13 +49,47 @@ class Fit(Record):
     textures: list[PhotoTexture] = []  # named within the run's folder of textures
 
 
+class Limit(Record):
+    """What an engineer allows a parameter."""
+
+    low: float
+    high: float
+    pinned: bool  # it stays just so; else its values may lie anywhere between
+
+    def holding(self, value: Value) -> Value:
+        if not isinstance(value, tuple):
+            return min(max(value, self.low), self.high)
+        low, high = (min(max(end, self.low), self.high) for end in value)
+        return (self.low, self.high) if self.pinned else (low, high)
+
+
 class Mix(Record):
-    """All that a tuner decides."""
+    """All that a batch and its training are made by."""
 
     distributions: Distributions
     scene_weights: dict[Surface, dict[str, float]]  # by the names in render.scenes
     undamaged_share: float
     real_share: float
+    # An engineer's orders, which outlast a dropped batch:
+    limits: dict[Surface, dict[str, Limit]] = {}
+    scenes_off: tuple[str, ...] = ()
+    groups_off: tuple[str, ...] = ()  # of meta-annotations
+
+    def held(self) -> Self:
+        """Within its limits."""
+        held = {
+            surface: each.changed(
+                {name: own.holding(getattr(each, name)) for name, own in self.limits.get(surface, {}).items()}
+            )
+            for surface, each in self.distributions.items()
+        }
+        return self.model_copy(update={"distributions": held})
+
+    def under(self, latest: "Mix") -> "Mix":
+        """With the orders of a later mix; or that one, if they leave no surface on."""
+        orders = {name: getattr(latest, name) for name in ("limits", "scenes_off", "groups_off")}
+        mix = self.model_copy(update=orders).held()
+        return mix if any(each.weight for each in mix.distributions.values()) else latest
 
     def even(self) -> Self:
         """With as many frames for each surface that is on."""
@@ -74,6 +108,28 @@ class Trial(Record):
 
 class Decision(Mix):
     tuner: TunerName
+    by: str | None = None  # the person who reviewed it
+    note: str | None = None
+
+
+class Answer(Record):
+    """An engineer's. `round` and `rest` hand this round, or all that are left, to optuna."""
+
+    action: Literal["accept", "round", "rest", "stop"] = "accept"
+    mix: Mix
+    by: str | None = None
+    note: str | None = None
+
+
+class Inheritance(Record):
+    """What a run took over from an earlier one, besides files."""
+
+    run: str
+    night: int  # 1 if that run inherited nothing
+    steps: int  # of the champion, and of its control
+    frames: int
+    mix: Mix
+    sealed_scorings: int
 
 
 class Training(Record):
@@ -100,6 +156,15 @@ class Iteration(Record):
     frames: int = 0  # of its own batch
     skipped_frames: int = 0
 
+    @property
+    def real_only_ap50(self) -> float | None:
+        """Its control's, or its own if it trained on real photos alone."""
+        return self.control_ap50 if self.training.batches else self.mined_ap50
+
+    @property
+    def fate(self) -> str:
+        return "lost" if self.failure else "champion" if self.accepted else "kept" if self.kept else "dropped"
+
 
 class Arm(Record):
     ap50: float | None
@@ -123,7 +188,8 @@ class Handover(Record):
     weights: str
     real_only: bool
     mined_ap50: float
-    sealed_ap50: float | None
+    confidence: float  # that with the best F1 on the mined photos
+    sealed_ap50: float | None = None
 
 
 class Summary(Record):

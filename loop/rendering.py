@@ -15,6 +15,7 @@ from generator.scenes.files import is_seeded, load_scenes
 from generator.scenes.scene import Scene
 from generator.surfaces.photos import PhotoTexture, find_textures
 from loop import terminal
+from loop.cluster import Cluster
 from loop.config import RenderConfig
 from loop.records import Mix, Record
 
@@ -25,7 +26,6 @@ class Stock(Record):
     families: tuple[str, ...]  # each batch draws new members
     scenes: tuple[Scene, ...]
     photo_textures: tuple[PhotoTexture, ...]
-    own_textures: tuple[PhotoTexture, ...] = ()  # they lie in the run, and move with it
     settings: Settings
     zoom: float = 1  # a frame is one tile of a photo that is this many tiles long
 
@@ -54,19 +54,10 @@ class Stock(Record):
         drawn = [(name, scene) for name in self.families for scene in load_scenes([name], seed)]
         return drawn + [(scene.name, scene) for scene in self.scenes]
 
-    def with_textures(self, textures: Sequence[PhotoTexture], folder: Path) -> "Stock":
-        """However many they are, together they are chosen as often as those that the user gave."""
-        given, cut = (Counter(each.surface for each in some) for some in (self.photo_textures, textures))
-        own = tuple(
-            each.model_copy(
-                update={
-                    "colour": folder / each.colour,
-                    "weight": (given[each.surface] or 1) / cut[each.surface],
-                }
-            )
-            for each in textures
-        )
-        return self.model_copy(update={"own_textures": own})
+    def groups(self, seed: int) -> list[str]:
+        """Of meta-annotations."""
+        lines = (line for scene in self.scenes_for(seed) for line in scene.meta_annotations.values())
+        return sorted({line.group for line in lines if line.group})
 
     def starting(self, distributions: Distributions) -> Distributions:
         """Built-in distances are for a whole frame, so for a tile the camera stands back. The user's stay."""
@@ -79,8 +70,34 @@ class Stock(Record):
         }
 
     def request(self, distributions: Distributions, count: int, size_px: int, seed: int) -> Request:
+        return self._request(self.scenes_for(seed), distributions, count, size_px, seed)
+
+    def request_for(
+        self, mix: Mix, count: int, size_px: int, seed: int, own_textures: Sequence[PhotoTexture] = ()
+    ) -> Request:
+        """However many the run's own textures are, together they are chosen as often as the user's."""
+        sourced = [(name, scene) for name, scene in self._sourced(seed) if name not in mix.scenes_off]
+        given, cut = (Counter(each.surface for each in some) for some in (self.photo_textures, own_textures))
+        own = [
+            each.model_copy(update={"weight": (given[each.surface] or 1) / cut[each.surface]})
+            for each in own_textures
+        ]
+        changes = {
+            "settings": self.settings.model_copy(update={"undamaged_share": mix.undamaged_share}),
+            "photo_textures": (*self.photo_textures, *own),
+            "scene_weights": {
+                surface: tuple(weights.get(name, 1.0) for name, _ in sourced)
+                for surface, weights in mix.scene_weights.items()
+            },
+        }
+        scenes = tuple(scene.without(mix.groups_off) for _, scene in sourced)
+        return self._request(scenes, mix.distributions, count, size_px, seed).model_copy(update=changes)
+
+    def _request(
+        self, scenes: tuple[Scene, ...], distributions: Distributions, count: int, size_px: int, seed: int
+    ) -> Request:
         return Request(
-            scenes=self.scenes_for(seed),
+            scenes=scenes,
             distributions=distributions,
             count=count,
             size_px=size_px,
@@ -90,36 +107,31 @@ class Stock(Record):
             photo_textures=self.photo_textures,
         )
 
-    def request_for(self, mix: Mix, count: int, size_px: int, seed: int, out: Path) -> Request:
-        names = [name for name, _ in self._sourced(seed)]
-        own = [
-            each.model_copy(update={"colour": Path(os.path.relpath(each.colour, out))})
-            for each in self.own_textures
-        ]
-        changes = {
-            "settings": self.settings.model_copy(update={"undamaged_share": mix.undamaged_share}),
-            "photo_textures": (*self.photo_textures, *own),
-            "scene_weights": {
-                surface: tuple(weights.get(name, 1.0) for name in names)
-                for surface, weights in mix.scene_weights.items()
-            },
-        }
-        return self.request(mix.distributions, count, size_px, seed).model_copy(update=changes)
+
+def seen_from(batch: Path, textures: Sequence[PhotoTexture], folder: Path) -> list[PhotoTexture]:
+    """The textures in a run's folder, by paths from the batch, so that the run can be moved."""
+    return [
+        each.model_copy(update={"colour": Path(os.path.relpath(folder / each.colour, batch))})
+        for each in textures
+    ]
 
 
 def render(request: Request, out: Path, workers: int, title: str) -> None:
     render_all({out: request}, workers, title)
 
 
-def render_all(requests: Mapping[Path, Request], workers: int, title: str) -> None:
+def render_all(
+    requests: Mapping[Path, Request], workers: int, title: str, cluster: Cluster | None = None
+) -> None:
     """Side by side, since each Blender process takes seconds to start."""
+    workers, elsewhere = (cluster.cores or workers, cluster.call) if cluster else (workers, None)
     stop, each = Event(), max(1, workers // max(1, len(requests)))
     frames = sum(request.count for request in requests.values())
     with terminal.progress(title, frames) as advance, ThreadPoolExecutor(workers) as pool:
         try:
             wait(
                 jobs := [
-                    pool.submit(render_batch, request, out, each, advance, stop)
+                    pool.submit(render_batch, request, out, each, advance, stop, elsewhere)
                     for out, request in requests.items()
                 ]
             )

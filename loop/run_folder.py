@@ -4,10 +4,11 @@ import fcntl
 import shutil
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Literal
 
@@ -16,7 +17,7 @@ from generator.files import whole_file
 from loop.config import Config
 from loop.config_layers import flat
 from loop.errors import UsageError
-from loop.records import FORMAT, Manifest, Record
+from loop.records import FORMAT, Inheritance, Iteration, Manifest, Record, Summary
 from loop.stages import load, save
 
 Role = Literal["mined", "sealed"]
@@ -28,6 +29,9 @@ CHANGEABLE = (
     "iterations",
     *BUDGETS,
     "tuner",
+    "review.when",
+    "review.timeout_minutes",
+    "cluster",
     "score_sealed",
     "data",
     "labels.tables",
@@ -46,6 +50,10 @@ class ModelFolder:
     @property
     def weights(self) -> Path:
         return self.root / "weights.pt"
+
+    @property
+    def exported(self) -> Path:
+        return self.root / "weights.onnx"
 
     @property
     def origin(self) -> Path:
@@ -110,14 +118,40 @@ class RunFolder:
         self.start = ModelFolder(root / "start")
         self.fit, self.textures = root / "fit" / "fit.json", root / "fit" / "textures"
         self.clock, self.sealed_scorings = root / "clock.json", root / "sealed_scorings"
+        self.past, self.inheritance = root / "past.npz", root / "inherited" / "inheritance.json"
+        self.earlier_real_only = ModelFolder(root / "inherited" / "real_only")
+        self.report, self.exhibits, self.reviews = root / "report.html", root / "exhibits", root / "reviews"
+        self.handed_over = self.reviews / "handed_over"  # an engineer has left the rest to optuna
         self._lock = root / ".lock"
 
     def iteration(self, index: int) -> ModelFolder:
         return ModelFolder(self.root / "iterations" / f"{index:02d}")
 
     def control(self, index: int) -> ModelFolder:
-        """Iteration 0 has real photos alone, so it is its own control."""
-        return ModelFolder(self.root / "control" / f"{index:02d}") if index else self.iteration(0)
+        """Iteration 0 has real photos alone, and so is its own control, unless it is inherited."""
+        is_apart = index or self.inheritance.exists()
+        return ModelFolder(self.root / "control" / f"{index:02d}") if is_apart else self.iteration(0)
+
+    def batches(self, indices: Sequence[int]) -> list[Path]:
+        """Of these iterations. Those of iteration 0 are the inherited ones."""
+        inherited = sorted(self.inheritance.parent.glob("batch_*")) if 0 in indices else []
+        return inherited + [self.iteration(index).batch for index in indices if index]
+
+    def history(self) -> list[Iteration]:
+        records = takewhile(Path.exists, (self.iteration(index).record for index in count()))
+        return [load(path, Iteration) for path in records]
+
+    def outcome(self) -> Summary:
+        """So far."""
+        return load(self.summary, Summary) if self.summary.exists() else Summary()
+
+    def inherited(self) -> Inheritance | None:
+        return load(self.inheritance, Inheritance) if self.inheritance.exists() else None
+
+    def times_sealed(self) -> int:
+        """One for each length of this run, and of earlier ones, at which the sealed photos were scored."""
+        earlier = inherited.sealed_scorings if (inherited := self.inherited()) else 0
+        return earlier + len(list(self.sealed_scorings.glob("after_iteration_*")))
 
     def relative(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
@@ -131,6 +165,11 @@ class RunFolder:
         if self.root.exists() and (self.root.is_file() or not self._is_unbegun()):
             raise UsageError(f"{self.root}: holds files but no run; choose an empty folder")
         return None
+
+    def required(self) -> Manifest:
+        if not self.manifest.exists() or not (manifest := self.stored()):
+            raise UsageError(f"{self.root}: holds no run")
+        return manifest
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -161,8 +200,13 @@ class RunFolder:
     def clear_for(self, config: Config) -> None:
         """While nothing is trained, a mistyped setting can still be mended."""
         if self.changes(config) or not self.manifest.exists():
-            for made in (self.start.root, self.survey, self.fit.parent, self.iteration(0).root):
-                shutil.rmtree(made, ignore_errors=True)
+            shutil.rmtree(self.survey, ignore_errors=True)
+            self.clear_beginning()
+
+    def clear_beginning(self) -> None:
+        models = self.start, self.control(0), self.iteration(0)
+        for made in (*(each.root for each in models), self.fit.parent, self.inheritance.parent):
+            shutil.rmtree(made, ignore_errors=True)
 
     def begin(self, config: Config, data_fingerprint: str) -> Manifest:
         stored = None if self.changes(config) else self.stored()
@@ -181,10 +225,10 @@ class RunFolder:
         for part in (twin.start.root, twin.fit.parent, twin.iteration(0).root):
             self.take(twin, part)
 
-    def take(self, twin: "RunFolder", part: Path) -> None:
-        """Copies the files that it lacks of one of the twin's folders."""
-        for path in part.rglob("*"):
-            if path.is_file() and not (own := self.root / twin.relative(path)).exists():
+    def take(self, other: "RunFolder", part: Path, to: Path | None = None) -> None:
+        """Copies the files that it lacks of another run's file or folder, by default to the same place."""
+        for path in filter(Path.is_file, (part, *part.rglob("*"))):
+            if not (own := (to or self.root / other.relative(part)) / path.relative_to(part)).exists():
                 with whole_file(own) as out:
                     shutil.copyfile(path, out)
 

@@ -11,15 +11,13 @@ from loop.errors import UsageError
 
 def run_status(root: Path) -> dict[str, Any]:
     """summary.json, with what only the present can tell."""
-    if not (root / ".lock").exists():
+    if not (root / ".lock").exists() and not (root / "run.json").exists():
         raise UsageError(f"{root}: holds no run")
     status = {"status": "running", "iterations": []} | _read(root / "summary.json")
-    with (root / ".lock").open() as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            status["status"] = "stopped" if status["status"] == "running" else status["status"]
-        except BlockingIOError:
-            status["status"] = "running"
+    if is_held(root):
+        status["status"] = "waiting" if status["status"] == "waiting" else "running"
+    elif status["status"] == "running":
+        status["status"] = "stopped"
     log = root / "run.log"
     lines = log.read_text(encoding="utf-8", errors="replace").splitlines() if log.exists() else []
     return status | {
@@ -28,12 +26,24 @@ def run_status(root: Path) -> dict[str, Any]:
     }
 
 
+def is_held(root: Path) -> bool:
+    """By a process that is at work on the run."""
+    try:
+        with (root / ".lock").open() as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except (BlockingIOError, FileNotFoundError) as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
 def status_lines(status: dict[str, Any]) -> Iterator[str]:
     cause = status.get({"failed": "error", "finished": "ended_by"}.get(status["status"], ""))
     state = f"{status['status'].capitalize()}, after {status['hours']:.2f} hours of work"
     yield f"{state}: {cause}" if cause else state
     if status["status"] in ("running", "stopped"):
         yield f"Last logged: {status['last_logged']}"
+    if status["status"] == "waiting":
+        yield "Answer it with: crackloop review RUN"
     yield from filter(None, [status.get("caveat")])
     if status["iterations"]:
         yield "iteration  mined AP50  its control"

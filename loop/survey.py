@@ -1,12 +1,13 @@
 """A config's photos: read, examined, grouped and given their roles."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from evaluator.datasets.reading import Dataset, read_sources
 from evaluator.examining import checked, examine_all
 from evaluator.grouping.groups import Grouping, grouped
+from evaluator.grouping.past import Past
 from evaluator.grouping.roles import Roles, assign_roles
 from evaluator.photo import Photo
 from evaluator.scale import Scale, fitting_scale
@@ -48,6 +49,7 @@ def read_survey(
     look: Look | None = None,
     wanted: Callable[[Survey], Sequence[Photo]] = lambda survey: survey.photos,
     scale: Scale | None = None,
+    past: Past | None = None,
 ) -> Survey:
     """Problems are left in the dataset's remarks. The wanted photos get the closer `look`.
 
@@ -57,12 +59,12 @@ def read_survey(
     with terminal.progress("Reading the labels"):
         dataset = read_sources(config.sources)
     looks: dict[str, Scale | None] = {}
-    survey = _arranged(dataset, config, scale)
+    survey = _arranged(dataset, config, scale, past)
     while due := _due(survey, wanted(survey) if look and not dataset.remarks.problems else (), looks):
         with terminal.progress("Reading the photos", len(dataset.photos)) as advance:
             examine_all(dataset, partial(_examined, due, look), usable_cores(config.cores), advance)
         looks |= due
-        survey = _arranged(dataset, config, scale)
+        survey = _arranged(dataset, config, scale, past)
         scale = survey.scale  # settled, now that the copies are known
     _remark(survey)
     return survey
@@ -80,8 +82,9 @@ def _examined(due: dict[str, Scale | None], look: Look | None, photo: Photo) -> 
     return look(photo, scale) if look and scale else checked(photo)
 
 
-def _arranged(dataset: Dataset, config: Config, scale: Scale | None) -> Survey:
+def _arranged(dataset: Dataset, config: Config, scale: Scale | None, past: Past | None) -> Survey:
     grouping = grouped(dataset.photos, config.sites)
+    grouping = replace(grouping, photos=past.holding(grouping.photos)) if past else grouping
     roles = assign_roles(grouping.photos, config.split_seed, config.seal)
     if config.scale == "auto":
         return Survey(

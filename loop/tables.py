@@ -1,26 +1,15 @@
-"""Verdicts and distributions as text for people."""
+"""Iterations, failures and verdicts as sentences for people."""
 
-from rich.table import Table
-
+from evaluator.mining.faults import Fault
+from evaluator.mining.scores import Evaluation
 from evaluator.mining.wording import figure
-from generator.parameters import PARAMETERS, Distributions, Value, shares
 from loop.records import Iteration, Verdict
 
-
-def value_text(value: Value) -> str:
-    return " to ".join(map(value_text, value)) if isinstance(value, tuple) else f"{value:.3g}"
+_MOST_SLICES = 5
 
 
 def with_caveat(text: str, caveat: str) -> str:
     return f"{text} [{caveat}]" if caveat else text
-
-
-def distribution_table(distributions: Distributions) -> Table:
-    table = Table("next batch", *distributions, box=None)
-    table.add_row("share", *(f"{share:.0%}" for share in shares(distributions).values()))
-    for name in PARAMETERS:
-        table.add_row(name, *(value_text(getattr(each, name)) for each in distributions.values()))
-    return table
 
 
 def iteration_text(iteration: Iteration) -> str:
@@ -50,3 +39,17 @@ def verdict_text(role: str, verdict: Verdict) -> str:
     if role == "mined":
         return f"{text}; these photos chose the champion, so they flatter it"
     return text if low > 0 else f"{text}: no gain shown"
+
+
+def worst_in_words(evaluation: Evaluation) -> list[str]:
+    """The slices with most to recover."""
+    findings = {each.surface: each.finding for each in evaluation.by("surface")}
+    lines = []
+    for each in [each for each in evaluation.by("structure and surface") if each.boxes][:_MOST_SLICES]:
+        found, alarms = round((each.recall or 0) * each.boxes), each.errors[Fault.FALSE_ALARM.key]
+        text = f"{each.name}: finds {found} of {each.boxes} cracks; false alarms: {alarms}."
+        if finding := each.finding or findings.get(each.surface):
+            text += f" Of {finding.words} it finds {finding.recall:.0%},"
+            text += f" of the others {finding.other_recall:.0%}."
+        lines.append(text if each.can_steer else f"{text} These are too few sites to be sure.")
+    return lines

@@ -1,5 +1,6 @@
 """The stages that a run is made of. Each is skipped if the run folder already holds its result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -13,8 +14,11 @@ from evaluator.scale import Scale
 from evaluator.sheets import label_sheet
 from generator.files import whole_file
 from generator.output import BatchFolder
+from generator.surfaces.photos import PhotoTexture
 from loop import terminal
 from loop.assessing import Assessor
+from loop.clock import Clock
+from loop.cluster import Cluster
 from loop.config import Config, usable_cores
 from loop.detector.jobs import Sample, Train
 from loop.detector.process import Detector
@@ -22,7 +26,7 @@ from loop.detector.staging import sample, samples
 from loop.errors import UnreachableModel
 from loop.lengths import batch_frames, training_steps
 from loop.records import Fit, Mix, Start, Training
-from loop.rendering import Stock, render_all
+from loop.rendering import Stock, render_all, seen_from
 from loop.run_folder import ModelFolder, RunFolder
 from loop.stages import load, once
 
@@ -47,6 +51,8 @@ class Workshop:
     scale: Scale
     stock: Stock
     detector: Detector
+    clock: Clock
+    cluster: Cluster | None = None
     twin: RunFolder | None = None  # a finished run that differs in its tuner alone
 
     @cached_property
@@ -58,7 +64,11 @@ class Workshop:
         return Assessor(self.config, self.folder, self.roles, self.detector)
 
     def seed(self, index: int, purpose: Purpose) -> int:
-        return int(np.random.SeedSequence([self.config.seed, index, purpose]).generate_state(1)[0] >> 1)
+        """Each night has its own, or it would render the inherited frames again."""
+        night = [inherited.night] if (inherited := self.folder.inherited()) else []
+        return int(
+            np.random.SeedSequence([self.config.seed, index, purpose, *night]).generate_state(1)[0] >> 1
+        )
 
     def start(self, folder: ModelFolder, model: str, offline_model: str | None) -> Start:
         """Fixes the starting weights, so that a later download or edit cannot change them."""
@@ -82,10 +92,11 @@ class Workshop:
     def plan(
         self, index: int, parent: int | None, batches: tuple[int, ...], mix: Mix, effort: float
     ) -> Training:
+        count = len(self.folder.batches(batches))
         return Training(
             parent=parent,
             batches=batches,
-            steps=training_steps(self.config, len(self.real), len(batches), parent is not None, effort),
+            steps=training_steps(self.config, len(self.real), count, parent is not None, effort),
             seed=self.seed(index, Purpose.TRAINING),
             real_share=mix.real_share,
         )
@@ -101,12 +112,24 @@ class Workshop:
         skipped = len(BatchFolder(model.batch).skipped())
         return count - skipped, skipped
 
-    def render_mixes(self, mixes: dict[Path, Mix], count: int, seed: int, title: str) -> None:
-        stock = self.stock.with_textures(load(self.folder.fit, Fit).textures, self.folder.textures)
+    def render_mixes(
+        self,
+        mixes: dict[Path, Mix],
+        count: int,
+        seed: int,
+        title: str,
+        textures: Sequence[PhotoTexture] | None = None,
+    ) -> None:
+        """By default with the textures of the run's fit."""
+        own, size_px = (
+            load(self.folder.fit, Fit).textures if textures is None else textures,
+            self.config.size_px,
+        )
         requests = {
-            out: stock.request_for(mix, count, self.config.size_px, seed, out) for out, mix in mixes.items()
+            out: self.stock.request_for(mix, count, size_px, seed, seen_from(out, own, self.folder.textures))
+            for out, mix in mixes.items()
         }
-        render_all(requests, usable_cores(self.config.cores), title)
+        render_all(requests, usable_cores(self.config.cores), title, self.cluster)
 
     def frames(self, batch: Path, surface: str | None = None) -> list[Sample]:
         folder = BatchFolder(batch)
@@ -117,7 +140,7 @@ class Workshop:
         ]
 
     def job(self, model: ModelFolder, start: ModelFolder, training: Training, **changes: object) -> Train:
-        train, batches = self.config.train, (self.folder.iteration(each).batch for each in training.batches)
+        train, batches = self.config.train, self.folder.batches(training.batches)
         job = Train(
             start=start.weights,
             out=model.weights,

@@ -11,6 +11,7 @@ class Difference(Sliced):
     interval: Interval | None  # it covers the choice of photos, not the training seed
     gained: int  # cracks that only the first finds, each detector at its own confidence
     lost: int
+    wrong_boxes: tuple[int, int]  # of the first, and of the baseline: the price of what each finds
 
     @property
     def is_clearly_worse(self) -> bool:
@@ -46,4 +47,9 @@ def _difference(first: Slice, baseline: Slice, bootstrap: Bootstrap) -> Differen
         interval=gain.interval,
         gained=(ours & ~theirs).sum(),
         lost=(theirs & ~ours).sum(),
+        wrong_boxes=(_wrong_boxes(first), _wrong_boxes(baseline)),
     )
+
+
+def _wrong_boxes(part: Slice) -> int:
+    return int((part.tally.fault[part.detections] != 0).sum())

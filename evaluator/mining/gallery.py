@@ -57,7 +57,9 @@ def write_gallery(
         sheet(tiles, heading).save(folder / page.file, quality=88, subsampling=0)
     _write_cases(folder / "errors.csv", tally, cases.worst(tally.slice(EVERYTHING)))
     _write_cases(folder / "possibly_missing_labels.csv", tally, cases.of_detections(tally, suspects(tally)))
-    (folder / "index.html").write_text(_index(title, pages), encoding="utf-8", errors="replace")
+    # Last and in one move: the page marks the gallery as whole.
+    (draft := folder / ".index.html").write_text(_index(title, pages), encoding="utf-8", errors="replace")
+    draft.replace(folder / "index.html")
 
 
 def _pages(tally: Tally, evaluation: Evaluation) -> Iterator[_Page]:
@@ -92,10 +94,10 @@ def _slice_pages(tally: Tally, score: Score, stem: str) -> Iterator[_Page]:
 
 
 def _view(tally: Tally, case: Case) -> tuple[int, Window]:
-    return case.photo, _around(tally.matches[case.photo].photo, case.box)
+    return case.photo, around(tally.matches[case.photo].photo, case.box)
 
 
-def _around(photo: Photo, box: Sequence[float]) -> Window:
+def around(photo: Photo, box: Sequence[float]) -> Window:
     near, far, size = np.array(box[:2]), np.array(box[2:]), np.array([photo.width, photo.height])
     side = max(1.5 * (far - near).max(), TILE_PX)
     if photo.long_side <= max(_CLOSE_UP_PX, 2 * side):

@@ -1,5 +1,6 @@
 """A scene as plain data, just as its file holds it. Lengths are metres, and z is up."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -170,6 +171,10 @@ class Scene(Record):
             for name, line in self.meta_annotations.items()
             if line.component and self.components[line.component].surface == surface
         }
+
+    def without(self, groups: Collection[str]) -> "Scene":
+        lines = {name: line for name, line in self.meta_annotations.items() if line.group not in groups}
+        return self.model_copy(update={"meta_annotations": lines})
 
     def changed(self, **values: object) -> "Scene":
         return Scene.model_validate({**dict(self), **values})

@@ -64,7 +64,7 @@ def measure_needs(config: Config, survey: Survey) -> Needs:
         if config.hours and sum(sum(each.values()) for each in parts) > 3600 * config.hours:
             break
     parts.append(costs.ending(last))
-    seconds = {stage: sum(each.get(stage, 0) for each in parts) for stage in parts[0] | parts[1]}
+    seconds = {stage: sum(each.get(stage, 0) for each in parts) for part in parts for stage in part}
     model_bytes = speeds.model_bytes + _RESULT_BYTES * len(roles.mined)
     disk = (
         staged_bytes * times_more

@@ -1,6 +1,5 @@
 """Runs a comparison's experiments, the weightiest first, and writes each result as it comes."""
 
-import time
 from collections.abc import Iterable
 
 from loop import running
@@ -26,9 +25,9 @@ def compare(plan: Plan, folder: ComparisonFolder) -> None:
     for seed in range(first, first + (plan.seeds if {"loop", "untuned"} & set(plan.experiments) else 1)):
         for runs in (tuned, untuned) if "untuned" in plan.experiments else (tuned,):
             twin = None if runs is tuned else folder.run(seed, tuned=True)
-            with running.opened(_config(plan, seed, not twin), folder.run(seed, not twin), twin) as shop:
+            with running.opened(_config(plan, seed, not twin), folder.run(seed, not twin), twin=twin) as shop:
                 save(folder.plan, plan)  # only now that the photos and the config have been taken
-                runs[seed] = outcome(shop, running.run(shop, time.monotonic()))
+                runs[seed] = outcome(shop, running.run(shop))
                 _record(loop_arms(tuned, untuned), shop, plan, folder)
     if singles := [each for each in EXPERIMENTS[2:] if each in plan.experiments]:
         with running.opened(_config(plan, first, True), folder.run(first, True)) as shop:
@@ -42,6 +41,8 @@ def _refuse_changes(plan: Plan, folder: ComparisonFolder) -> None:
     require_outside(folder.root, plan.config)
     if budgets := [name for name in BUDGETS if getattr(plan.config, name)]:
         raise UsageError(f"{budgets[0]} would make the arms unequal; a comparison takes `iterations` alone")
+    if plan.config.from_run:
+        raise UsageError("a comparison starts afresh, and takes no from_run")
     if (stored := folder.stored()) and stored.config.seed != plan.config.seed:
         raise UsageError(f"{folder.root}: its first seed is {stored.config.seed}; use a new --out")
 

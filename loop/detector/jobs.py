@@ -9,6 +9,9 @@ from pydantic import BaseModel, Field
 from evaluator.boxes import Boxes
 from evaluator.scale import Scale
 
+LEAST_SCORE = 0.001
+MOST_OVERLAP = 0.5  # a crack's ends are vague, so ultralytics' 0.7 leaves several boxes on it
+
 
 class Sample(BaseModel):
     """A picture at training size. Boxes are centre x, centre y, width and height, as fractions of it."""
@@ -64,6 +67,21 @@ class Predict(BaseModel):
     size_px: int
 
 
+class Card(BaseModel):
+    """How an exported model is to be used. It is stored within the model."""
+
+    format: int
+    scale: Scale
+    confidence: float
+
+
+class Export(BaseModel):
+    kind: Literal["export"] = "export"
+    weights: Path
+    card: Card
+    out: Path
+
+
 class Reply(BaseModel):
     """One unit of progress, or the end of a job."""
 
@@ -73,7 +91,7 @@ class Reply(BaseModel):
     scale: Scale | None = None  # of a prepared model's last training
 
 
-Job = Identify | Prepare | Train | Predict
+Job = Identify | Prepare | Train | Predict | Export
 PROCESSOR = "the processor"
 
 

@@ -15,7 +15,7 @@ from evaluator.scale import Scale
 from evaluator.stitching import stitched
 from generator.files import whole_file
 from loop import terminal
-from loop.detector.jobs import PROCESSOR, Identify, Job, Predict, Prepare, Reply, Train
+from loop.detector.jobs import PROCESSOR, Card, Export, Identify, Job, Predict, Prepare, Reply, Train
 from loop.detector.lane import Lane
 from loop.errors import DetectorError
 
@@ -71,11 +71,14 @@ class Detector:
         with terminal.progress("Predicting", len(photos), quiet=True) as advance:
             for photo in photos:
                 windows = [piece.window for piece in photo.tiles]
-                tiles = [_placed(next(rows), window) for window in windows]
+                tiles = [placed(next(rows), window) for window in windows]
                 predictions[photo.id] = stitched(windows, tiles) if len(tiles) > 1 else tiles[0]
                 advance(1)
         next(rows, None)  # takes the end of the job
         return predictions
+
+    def export(self, weights: Path, card: Card, out: Path) -> None:
+        self._answer(Export(weights=weights, card=card, out=out))
 
     def rows(self, weights: Path, pictures: list[Path], size_px: int) -> Iterator[Floats]:
         shares = [pictures[lane :: self.lanes] for lane in range(self.lanes)]
@@ -114,7 +117,7 @@ def _progress(job: Train) -> Path:
     return job.out.with_suffix(".unfinished")
 
 
-def _placed(rows: Floats, window: Window) -> Detections:
+def placed(rows: Floats, window: Window) -> Detections:
     left, top, right, bottom = window
     return Detections(rows[:, :4] * ([right - left, bottom - top] * 2) + [left, top] * 2, rows[:, 4])
 

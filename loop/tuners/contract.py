@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from evaluator.mining.scores import Evaluation
 from loop.config import SearchConfig
-from loop.records import Mix, Trial
+from loop.records import Answer, Decision, Mix, Trial
 
 # Measures mixes as the trials with these numbers; if the flag is set, with other random draws than before.
 Probe = Callable[[dict[int, Mix], bool], list[Trial]]
+# Puts a proposal, beside the present mix, to an engineer. None if nobody is to be asked this time.
+Consult = Callable[[Mix, Mix], Answer | None]
 
 
 @dataclass(frozen=True)
@@ -18,15 +19,15 @@ class Round:
 
     index: int
     failures: Evaluation
-    failure_pictures: Callable[[], Path]
     mix: Mix
     first: Mix
     earlier: Sequence[Sequence[Trial]]  # in sets that were measured alike
     share_gains: Callable[[], Sequence[tuple[float, float]]]  # real shares, and the AP50 that each gained
     probe: Probe
+    side_by_side: int  # trials that can be measured at once
+    consult: Consult
     search: SearchConfig
     seed: int
-    caveat: str
 
 
-Tuner = Callable[[Round], Mix]
+Tuner = Callable[[Round], Decision]

@@ -5,27 +5,27 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from generator.parameters import PARAMETERS, Surface
-from loop.records import Mix, Trial
+from loop.records import Decision, Mix, Trial
 from loop.translation import leads
 from loop.tuners.contract import Round
 from loop.tuners.sampling import Point, Span, suggest
 from loop.tuners.weights import aimed
 
 _STEP, _REACH = 2, 4  # the largest factor from the present ranges, and from the first ones
-_WAVE = 2  # trials that are measured together
 _RANDOM_TRIALS = 6
 _SCENE = "scene "
 _UNSEARCHED = ("motion_px", "noise")  # no finding leads to them, and each dimension costs trials
 _SEARCHED = [name for name, each in PARAMETERS.items() if each.of != "batch" and name not in _UNSEARCHED]
 
 
-def search(current: Round) -> Mix:
+def search(current: Round) -> Decision:
     """The best trial is mostly the luckiest. So the better third are averaged, and must win once more."""
     start, exploring = aimed(current.mix, current.failures), current.search.trials - 2
     surfaces = [surface for surface, each in start.distributions.items() if each.weight]
     trials: list[Trial] = []
-    for first in range(0, exploring, _WAVE):
-        numbers, rounds = range(first, min(first + _WAVE, exploring)), [*current.earlier, trials]
+    wave = max(2, min(current.side_by_side, exploring // 2))  # the later half must learn from the earlier
+    for first in range(0, exploring, wave):
+        numbers, rounds = range(first, min(first + wave, exploring)), [*current.earlier, trials]
         points = {surface: _next_points(current, surface, rounds, numbers) for surface in surfaces}
         mixes = {
             number: _moved(start, {surface: own[number - first] for surface, own in points.items()})
@@ -35,7 +35,7 @@ def search(current: Round) -> Mix:
     best = {surface: _consensus(current, surface, [*current.earlier, trials]) for surface in surfaces}
     old, new = current.probe({exploring: start, exploring + 1: _moved(start, best)}, True)
     confirmed = {surface: point for surface, point in best.items() if new.ap50[surface] > old.ap50[surface]}
-    return _moved(start, confirmed).model_copy(update={"real_share": _real_share(current)})
+    return Decision(tuner="optuna", **dict(_moved(start, confirmed)) | {"real_share": _real_share(current)})
 
 
 def _next_points(
@@ -72,10 +72,11 @@ def _tried(
 
 
 def _space(current: Round, surface: Surface) -> dict[str, Span]:
+    pinned = [name for name, each in current.mix.limits.get(surface, {}).items() if each.pinned]
     return {
         name: Span(min(1, max(1 / _STEP, 1 / _REACH / moved)), max(1, min(_STEP, _REACH / moved)), log=True)
         for name, moved in _factors(current.mix, current.first, surface).items()
-        if _levels(current.mix, surface)[name]  # no factor moves a range of 0
+        if name not in pinned and _levels(current.mix, surface)[name]  # no factor moves a range of 0
     }
 
 
@@ -106,7 +107,7 @@ def _moved(mix: Mix, points: Mapping[Surface, Point]) -> Mix:
         scenes[surface] = {
             name: round(each * point.get(_SCENE + name, 1), 3) for name, each in scenes[surface].items()
         }
-    return mix.model_copy(update={"distributions": distributions, "scene_weights": scenes})
+    return mix.model_copy(update={"distributions": distributions, "scene_weights": scenes}).held()
 
 
 def _real_share(current: Round) -> float:

@@ -15,7 +15,7 @@ def aimed(mix: Mix, failures: Evaluation) -> Mix:
     if undamaged and alarms is not None:
         undamaged = round((undamaged + min(max(alarms, _FLOOR), _MOST_UNDAMAGED)) / 2, 3)
     distributions = reweighted(mix.distributions, failures)
-    return mix.model_copy(update={"distributions": distributions, "undamaged_share": undamaged})
+    return mix.model_copy(update={"distributions": distributions, "undamaged_share": undamaged}).held()
 
 
 def reweighted(distributions: Distributions, failures: Evaluation) -> Distributions:

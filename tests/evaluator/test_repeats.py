@@ -56,6 +56,12 @@ def test_one_seed_has_the_interval_of_the_photos_alone():
     assert alone.value == pytest.approx(finding(30).ap50 - finding(20).ap50)
 
 
+def test_cracks_gained_stand_beside_the_wrong_boxes_that_they_cost():
+    eager = {each.id: detections((60, 60, 90, 90, 0.95), (*BOX, 0.9)) for each in PHOTOS[:30]}
+    gain = compare_tallies(Tally(match(PHOTOS, eager)), finding(20))
+    assert (gain.gained, gain.lost, gain.wrong_boxes) == (10, 0, (30, 0))
+
+
 def test_seeds_that_disagree_widen_the_interval_by_students_margin():
     control = [finding(20)] * 3
     steady, lucky = (

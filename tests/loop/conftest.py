@@ -1,5 +1,7 @@
 import json
 import os
+import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -12,6 +14,8 @@ from tests.support import snapshot, write_dataset
 
 CRACKLOOP = str(Path(sys.executable).with_name("crackloop"))
 SMALL = ["--preset", "smoke", "--iterations", "2", "--set", "device=cpu"]
+_BRIEF = "device=cpu", "fit.rounds=0", "render.frames=8", "train.steps=4"
+QUICK = "--preset", "smoke", "--tuner", "none", *(f"--set={each}" for each in _BRIEF)
 
 # Loaded by every Python process of a run: it notes and blocks each use of the network or of pip.
 WATCHER = """
@@ -71,7 +75,7 @@ class Desk:
 
     def tracked(self, uri=None):
         """The MLflow client, the parent runs, and the children in order."""
-        from loop.tracking import EXPERIMENT, MlflowClient, store_uri
+        from loop.tracking.tracker import EXPERIMENT, MlflowClient, store_uri
 
         client = MlflowClient(uri or store_uri(self.mlruns))
         runs = client.search_runs([client.get_experiment_by_name(EXPERIMENT).experiment_id])
@@ -109,3 +113,27 @@ def finished(tmp_path_factory, data):
     desk = Desk(tmp_path_factory.mktemp("finished") / "L'Aquila, città 100%")
     desk.call("run", "--data", data, "--out", "run", *SMALL)
     return desk
+
+
+@pytest.fixture
+def copied(finished, desk):
+    shutil.copytree(finished.run, desk.run)
+    return desk
+
+
+def in_browser(url, profile, *more):
+    """The page's DOM once its scripts have run. No other host can be reached."""
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium")
+    off = ["gpu", "quic", "background-networking", "sync", "component-update"]
+    flags = ["--headless", "--no-first-run", "--virtual-time-budget=20000", "--dump-dom", *more]
+    flags += [f"--disable-{name}" for name in off]
+    flags += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", f"--user-data-dir={profile}"]
+    flags += ["--no-sandbox"] if os.geteuid() == 0 else []
+    return subprocess.run(["chromium", *flags, url], capture_output=True, text=True, timeout=180).stdout
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]

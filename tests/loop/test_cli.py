@@ -1,4 +1,7 @@
+import shutil
 import subprocess
+import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -19,6 +22,9 @@ def test_bad_input_exits_2_and_writes_nothing(desk, data):
         "no split 'dev'": ["evaluate", "--data", data, "--split", "dev", "--predictions", "notes/mine.txt"],
         "already holds other files": ["generate", "--out", "notes", "--count", 1],
         "size_px": ["generate", "--out", "run", "--count", 1, "--size", 10**6],
+        "notes: holds no run": ["report", "notes"],
+        "nowhere: holds no run": ["run", "--out", "run", "--from", "nowhere"],
+        "mine.txt: give a run": ["export", "notes/mine.txt"],
         "mlflow.db: no such file": ["ui"],
     }
     for cause, arguments in cases.items():
@@ -71,6 +77,36 @@ def test_a_real_scan_becomes_a_labelled_batch_by_the_documented_commands(desk, n
     desk.call(*commands[-1], "--count", 8, "--out", "run")
     assert (desk.root / f"{name}.png").exists()
     assert sum(int(row["cracks"]) > 0 for row in batch_rows(desk.run)) >= 5
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"), [("re", "review report"), ("run --ho", "--hours"), ("scene i", "import")]
+)
+def test_the_shell_completes_commands_and_options(desk, typed, offered):
+    words = {"COMP_WORDS": f"crackloop {typed}", "COMP_CWORD": str(len(typed.split()))}
+    desk.environment |= words | {"_CRACKLOOP_COMPLETE": "complete_bash"}
+    assert desk.call().stdout.split() == offered.split()
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["status", "run"]])
+def test_help_and_status_load_no_heavy_library(copied, arguments):
+    copied.environment["PYTHONPROFILEIMPORTTIME"] = "1"
+    loaded = {line.rpartition("|")[2].strip() for line in copied.call(*arguments).stderr.splitlines()}
+    assert "typer" in loaded
+    assert not loaded & {"numpy", "loop.config", "mlflow", "torch", "jinja2"}
+
+
+def test_the_wheel_holds_every_file_of_the_packages(tmp_path):
+    root, packages = Path(__file__).parents[2], ("configs", "evaluator", "generator", "loop")
+    for name in packages:
+        shutil.copytree(root / name, tmp_path / name, ignore=shutil.ignore_patterns("__pycache__"))
+    own = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*") if path.is_file()}
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(root / name, tmp_path)
+    build = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--no-build-isolation", "."]
+    subprocess.run(build, cwd=tmp_path, check=True)
+    with zipfile.ZipFile(*tmp_path.glob("*.whl")) as wheel:
+        assert {name for name in wheel.namelist() if name.startswith(packages)} == own
 
 
 def test_a_missing_library_or_python_gets_one_line(monkeypatch):

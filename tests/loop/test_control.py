@@ -7,6 +7,7 @@ import pytest
 
 from evaluator.mining.comparison import Difference, Gain
 from loop import controller
+from loop.clock import Clock
 from loop.config_layers import build_config
 from loop.control import handover, train_control
 from loop.judging import judge
@@ -19,7 +20,7 @@ DECISION = Decision(tuner="none", distributions={}, scene_weights={}, undamaged_
 
 def gain(ap50, margin=0.05, slices=()):
     interval = margin and (ap50 - margin, ap50 + margin)
-    return Gain(ap50=ap50, interval=interval, gained=0, lost=0, slices=slices)
+    return Gain(ap50=ap50, interval=interval, gained=0, lost=0, wrong_boxes=(0, 0), slices=slices)
 
 
 @pytest.fixture
@@ -50,7 +51,11 @@ def scripted_run(tmp_path, monkeypatch):
 
         class Scripted(Workshop):
             real, inspect = (None,) * 16, staticmethod(ap50)
-            assessor = SimpleNamespace(ap50=ap50, gain=lambda one, other, part: gain(ap50(one) - ap50(other)))
+            assessor = SimpleNamespace(
+                ap50=ap50,
+                tally=lambda *_: SimpleNamespace(confidence=0.5),
+                gain=lambda one, other, part: gain(ap50(one) - ap50(other)),
+            )
 
             def render(self, index, mix, effort):
                 return 0, 0
@@ -60,9 +65,11 @@ def scripted_run(tmp_path, monkeypatch):
 
         options = {"data": "x", "iterations": len(fates), "score_sealed": False}
         config = build_config(preset="smoke", options=options, settings=settings)
-        shop = Scripted(config, folder, None, None, None, SimpleNamespace(train=train))
+        shop = Scripted(
+            config, folder, None, None, None, SimpleNamespace(train=train), Clock(folder.clock, 0)
+        )
         unlimited = SimpleNamespace(effort=lambda history: 1, seconds_for=lambda *_: None)
-        history = list(controller.iterate(shop, unlimited))
+        history = list(controller.iterate(shop, unlimited, None))
         return train_control(shop, history), trainings, handover(shop, history)
 
     return run
@@ -120,7 +127,9 @@ def test_the_real_only_model_is_handed_over_unless_the_champion_beats_it(
 
 
 def masonry(interval):
-    return (Difference(surface="masonry", ap50=-0.5, interval=interval, gained=0, lost=9),)
+    return (
+        Difference(surface="masonry", ap50=-0.5, interval=interval, gained=0, lost=9, wrong_boxes=(0, 0)),
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,11 @@
 """With real ultralytics."""
 
+import os
 import socket
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 import torch
 import torchvision
@@ -98,6 +100,25 @@ def test_two_trainings_side_by_side_equal_the_same_two_in_turn(bench, tmp_path):
             )
     np.testing.assert_equal(*found)
     assert not np.array_equal(*(each["model.0.conv.weight"] for each in found[0][0]))
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
+def test_the_threads_of_a_training_share_no_core_until_it_ends(bench, tmp_path):
+    cores, others = os.sched_getaffinity(0), psutil.Process().children()
+    with open_detector(tmp_path / "log", "cpu", 2) as detector:
+        detector.prepare("yolov8n.yaml", 0, start := tmp_path / "start.pt")
+        (worker,) = set(psutil.Process().children()) - set(others)
+
+        def busiest():
+            return [
+                os.sched_getaffinity(each.id)
+                for each in sorted(worker.threads(), key=lambda t: -t.user_time)[:2]
+            ]
+
+        steps = detector.advances([job(bench[2], start=start, out=tmp_path / "out.pt", steps=20)])
+        one, other = [busiest() for _ in steps][10]
+        assert (one & other, one | other) == (set(), cores)
+        assert busiest() == [cores, cores]
 
 
 def test_a_failure_in_one_lane_leaves_no_weights_and_no_stale_replies(bench, tmp_path):
@@ -222,6 +243,14 @@ def test_a_diverging_training_leaves_no_weights(bench, tmp_path):
     with pytest.raises(DetectorError, match="not finite"):
         detector.train([job(samples, start=start, out=out)], "")
     assert not out.exists()
+
+
+def test_a_full_disk_is_named_and_is_no_fault_of_the_training(bench, tmp_path):
+    detector, _, samples = bench
+    detector.prepare("yolov8n.yaml", 0, start := tmp_path / "start.pt")
+    with pytest.raises(DetectorError, match="No space left") as caught:
+        list(detector.advances([job(samples, start=start, out=Path("/dev/full"), steps=1)]))
+    assert caught.type is DetectorError
 
 
 def test_unusable_models_are_refused(bench, tmp_path):

@@ -14,7 +14,7 @@ from loop.detector.staging import sample
 from loop.fitting import fit, look_of
 from loop.own_textures import bare_window, cut_textures
 from loop.records import Mix
-from loop.rendering import Stock
+from loop.rendering import Stock, seen_from
 from loop.translation import photos_by_surface
 from tests.support import photo
 
@@ -63,14 +63,14 @@ def test_textures_hold_no_crack_and_move_with_their_batch(tmp_path):
         pixels = np.asarray(Image.open(run / "textures" / each.colour), int)
         assert np.abs(pixels - 128).max() < 4
         assert each.width_m == pytest.approx(0.5 * pixels.shape[1] / 100)
-    stock = Stock.of(RenderConfig()).with_textures(textures, run / "textures")
+    stock = Stock.of(RenderConfig())
     mix = Mix(
         distributions=START,
         scene_weights={"concrete": {"building": 1e-6, "bridge": 1}},
         undamaged_share=0,
         real_share=0,
     )
-    request = stock.request_for(mix, 32, 32, 0, run / "batch")
+    request = stock.request_for(mix, 32, 32, 0, seen_from(run / "batch", textures, run / "textures"))
     render_batch(request, run.rename(tmp_path / "moved") / "batch", 2)
     frames = "".join(path.read_text() for path in tmp_path.glob("moved/batch/frames/*"))
     assert '"concrete_00' in frames

@@ -1,8 +1,6 @@
 """Whole runs of the real command, with Blender, ultralytics, optuna and MLflow."""
 
 import json
-import os
-import pty
 import shutil
 import signal
 from collections import Counter
@@ -21,7 +19,9 @@ def decisions(desk):
     files = [path for name in ("iterations", "control") for path in (desk.run / name).rglob("*.*")]
     kept = [path for path in files if not path.name.startswith("sealed") and path.suffix != ".log"]
     assert sum(path.suffix == ".pt" for path in kept) >= 3
-    return {path.relative_to(desk.run): path.read_bytes() for path in kept if path.suffix != ".pt"}
+    return {
+        path.relative_to(desk.run): path.read_bytes() for path in kept if path.suffix not in (".pt", ".onnx")
+    }
 
 
 def test_the_summary_holds_both_sealed_arms_at_equal_steps(finished, data):
@@ -134,30 +134,6 @@ def test_a_resumed_run_refuses_other_settings_and_other_labels(finished, data, d
     )
     assert desk.read("run.json") == finished.read("run.json")
     assert desk.read() == finished.read()
-
-
-def test_the_manual_tuner_waits_without_a_terminal_and_then_takes_changes(data, desk):
-    arguments = "--preset", "smoke", "--tuner", "manual", "--set", "score_sealed=false"
-    desk.call("run", "--data", data, "--out", "run", *arguments, status=3)
-    assert desk.read()["status"] == "waiting"
-    keyboard, terminal = pty.openpty()
-    process = desk.start("run", "--out", "run", stdin=terminal)
-    os.write(
-        keyboard,
-        b"all weight 0\nplaster weight 0\nasphalt weight 0\nconcrete weight 0\nmasonry thick 9,5 9,5\n\n",
-    )
-    _, shown = process.communicate(timeout=300)
-    os.close(keyboard)
-    os.close(terminal)
-    assert process.returncode == 0, shown
-    for expected in ("to recover", "[old]/new", "tuning_failures/index.html", "Not changed: at least one"):
-        assert expected in shown
-    batch = desk.run / "iterations/01/batch"
-    assert {row["surface"] for row in batch_rows(batch)} == {"masonry"}
-    labels = "".join(path.read_text() for path in batch.glob("frames/*"))
-    assert labels.count('"thickness_mm": 9.5,') == labels.count('"box"') > 0
-    assert desk.read()["sealed"] is None
-    assert not list(desk.run.rglob("sealed*"))
 
 
 def test_the_demo_says_beside_every_score_that_these_are_not_photos(desk):

@@ -1,12 +1,12 @@
 import os
-import shutil
 import signal
-import socket
 import subprocess
 import time
 
 import psutil
 import pytest
+
+from tests.loop.conftest import free_port, in_browser
 
 
 def test_mlflow_has_a_parent_and_comparable_children(finished):
@@ -17,20 +17,59 @@ def test_mlflow_has_a_parent_and_comparable_children(finished):
     assert [each.data.metrics["ap50"] for each in children] == scores
     assert [each.value for each in client.get_metric_history(parent.info.run_id, "ap50")] == scores
     assert parent.data.metrics["sealed/control_ap50"] == summary["sealed"]["control"]["ap50"]
-    assert len({frozenset(each.data.params) for each in children}) == 1
+    assert (
+        len({frozenset(each.data.params) for each in children})
+        == len({frozenset(each.data.metrics) for each in children})
+        == 1
+    )
+    assert "masonry share: " in children[1].data.params["changed"]
     last, decided = children[2], finished.read("iterations/02/decision.json")["distributions"]
-    assert float(last.data.params["masonry.thickness_mm.max"]) == decided["masonry"]["thickness_mm"][1]
+    assert (
+        float(last.data.params["surface.masonry.thickness_mm.max"]) == decided["masonry"]["thickness_mm"][1]
+    )
+    assert (min(last.data.params), min(last.data.metrics)) == ("changed", "against_control/ap50_gain")
+    assert (
+        last.data.metrics["against_control/ap50_gain"] == scores[2] - summary["iterations"][2]["control_ap50"]
+    )
+    assert children[1].info.end_time == last.info.start_time < last.info.end_time - 1000
     assert "surface/brick/errors/miss" in last.data.metrics
     assert any(name.startswith("slice/hall _ _5_ _old__new_") for name in last.data.metrics)
     pictures = {each.path for each in client.list_artifacts(last.info.run_id)}
-    assert pictures == {"batch.png", "mined_failures", "mined_pr_curves.png", "worst.jpg"}
+    assert pictures == {
+        "batch.png",
+        "changes.txt",
+        "mined_failures",
+        "mined_pr_curves.png",
+        "trials.json",
+        "worst.jpg",
+    }
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
+def test_the_registered_champion_predicts_as_the_run_did(finished, data):
+    import mlflow
+
+    client, (parent,), children = finished.tracked()
+    assert {each.dataset.name for each in parent.inputs.dataset_inputs} == {
+        "train photos",
+        "mined photos",
+        "sealed photos",
+    }
+    assert "batch 02" in {
+        each.dataset.name for each in client.get_run(children[2].info.run_id).inputs.dataset_inputs
+    }
+    mlflow.set_tracking_uri(client.tracking_uri)
+    champion = finished.read()["mined"]["champion"]
+    best = max(finished.read(champion["predictions"]), key=lambda each: each["score"])
+    model = mlflow.pyfunc.load_model("models:/crackloop-run@champion")
+    found = model.predict([str(path) for path in sorted(data.glob("JPEGImages/val_*.jpg"))])
+    scores = [each["score"] for cracks in found for each in cracks]
+    assert len(found) == 12
+    assert max(scores) == pytest.approx(best["score"], rel=0.05)
+    assert min(scores) >= finished.read(champion["evaluation"])["confidence"]
+
+
 def test_the_ui_shows_the_iterations_side_by_side_on_loopback(finished, tmp_path):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     _, _, children = finished.tracked()
     runs = ",".join(f'"{each.info.run_id}"' for each in children)
     page = f'http://127.0.0.1:{port}/#/compare-runs?runs=[{runs}]&experiments=["{children[0].info.experiment_id}"]'
@@ -45,14 +84,9 @@ def test_the_ui_shows_the_iterations_side_by_side_on_loopback(finished, tmp_path
                 c.laddr.ip for c in psutil.net_connections() if c.status == "LISTEN" and c.laddr.port == port
             ]
         assert set(listening) == {"127.0.0.1"}
-        off = ["gpu", "quic", "background-networking", "sync", "component-update"]
-        flags = ["--headless", "--no-first-run", "--virtual-time-budget=20000", "--dump-dom"]
-        flags += [f"--disable-{name}" for name in off]
-        flags += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", f"--user-data-dir={tmp_path}"]
-        flags += ["--no-sandbox"] if os.geteuid() == 0 else []
-        shown = subprocess.run(["chromium", *flags, page], capture_output=True, text=True, timeout=180).stdout
+        shown = in_browser(page, tmp_path)
     finally:
         os.killpg(server.pid, signal.SIGTERM)
         server.communicate()
-    for expected in ("run iteration 0", "run iteration 1", "run iteration 2", "masonry.share", "ap50"):
+    for expected in ("run 00: the start", "run 01: ", "run 02: ", "decided_by", "masonry.share", "ap50"):
         assert expected in shown

@@ -1,5 +1,4 @@
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,10 +11,9 @@ from generator.parameters import built_in_distributions, shares
 from generator.request import Request
 from generator.scenes.files import BUILT_IN, load_scenes
 from loop.config import SearchConfig
-from loop.records import Mix, Trial
+from loop.records import Answer, Limit, Mix, Trial
 from loop.tuners.choice import TUNERS
 from loop.tuners.contract import Round
-from loop.tuners.manual import edited
 from loop.tuners.weights import reweighted
 from tests.support import batch_rows, detections, evaluation_with, photo
 
@@ -28,7 +26,15 @@ def mix_of(distributions=START):
 
 
 def tune_mix(
-    name, failures, measure=lambda mix, surface: 0.5, mix=None, trials=3, earlier=None, gains=(), seed=0
+    name,
+    failures,
+    measure=lambda mix, surface: 0.5,
+    mix=None,
+    trials=3,
+    earlier=None,
+    gains=(),
+    seed=0,
+    consult=None,
 ):
     """The round's trials are added to `earlier`."""
     measured = []
@@ -43,9 +49,9 @@ def tune_mix(
 
     search, mix = SearchConfig(trials=trials), mix or mix_of()
     tuned = TUNERS[name](
-        Round(1, failures, Path, mix, mix_of(), list(earlier or ()), lambda: gains, probe, search, seed, "")
+        Round(1, failures, mix, mix_of(), list(earlier or ()), lambda: gains, probe, 2, consult, search, seed)
     )
-    assert len(measured) == (trials if name == "optuna" else 0)
+    assert len(measured) == (0 if name == "none" else trials)
     if earlier is not None:
         earlier.append(measured)
     return tuned
@@ -205,26 +211,41 @@ def test_false_alarms_bring_undamaged_frames_and_look_alikes():
     assert earlier[0][0].mix.distributions["masonry"].clutter != (0.2, 0.4)
 
 
-@pytest.mark.parametrize("typed", ["0,5 2", "0.5-2", "0,5 to 2 mm", ".5..2", "0.5, 2", "0,5;2,0mm"])
-def test_ranges_as_people_type_them(typed):
-    assert edited(START, f"Masonry thick {typed}") == START | {
-        "masonry": START["masonry"].changed({"thickness_mm": (0.5, 2)})
+def test_optuna_respects_pins_and_bounds_in_every_trial():
+    limits = {
+        "thickness_mm": Limit(low=3, high=9, pinned=True),
+        "depth_mm": Limit(low=12, high=55, pinned=False),
+        "weight": Limit(low=0.5, high=0.5, pinned=True),
     }
+    mix, tried = mix_of().model_copy(update={"limits": {"masonry": limits}}).held(), []
+
+    def larger(mix, surface):
+        return sum(mix.distributions[surface].thickness_mm + mix.distributions[surface].depth_mm)
+
+    tuned = tune_mix("optuna", evaluation_with(masonry=0, plaster=40), larger, mix, trials=16, earlier=tried)
+    for each in (tuned, *(trial.mix for trial in tried[0])):
+        masonry = each.distributions["masonry"]
+        assert (masonry.thickness_mm, masonry.weight) == ((3, 9), 0.5)
+        assert 12 <= masonry.depth_mm[0] <= masonry.depth_mm[1] <= 55
+    assert tuned.distributions["masonry"].depth_mm[1] == 55
+    assert tuned.distributions["asphalt"].depth_mm[1] > 55
 
 
-@pytest.mark.parametrize(
-    ("typed", "reason"),
-    [
-        ("masonry", "give a surface"),
-        ("wood weight 1", "plaster, masonry"),
-        ("masonry rough 1 2", "roughness_low_mm, roughness_high_mm"),
-        ("masonry thickness 2,8", "two numbers"),
-        ("masonry thickness 8 2", "smaller value first"),
-        ("masonry thickness 2 8 cm", "not one or two numbers mm"),
-        ("masonry probability 70", "between 0 and 1"),
-        ("all weight 0", "at least one"),
-    ],
-)
-def test_a_mistyped_change_gets_a_reason(typed, reason):
-    with pytest.raises(ValueError, match=reason):
-        edited(START, typed)
+def test_an_engineers_orders_outlast_a_dropped_batch():
+    off = {"weight": Limit(low=0, high=0, pinned=True)}
+    dropped = mix_of().model_copy(update={"limits": {"asphalt": off}, "groups_off": ("shear",)}).held()
+    again = mix_of().under(dropped)
+    assert (again.distributions["asphalt"].weight, again.groups_off) == (0, ("shear",))
+    only_asphalt = mix_of({name: each.changed({"weight": name == "asphalt"}) for name, each in START.items()})
+    assert only_asphalt.under(dropped) == dropped
+
+
+def test_a_round_that_is_handed_to_optuna_starts_from_the_engineers_own_changes():
+    def consult(present, proposal):
+        own = proposal.distributions | {"masonry": proposal.distributions["masonry"].changed({"depth_mm": 7})}
+        return Answer(action="round", mix=proposal.model_copy(update={"distributions": own}), by="me")
+
+    failures = evaluation_with(masonry=0, plaster=40)
+    tuned, alone = tune_mix("manual", failures, consult=consult), tune_mix("optuna", failures)
+    assert (tuned.tuner, tuned.by, tuned.distributions["masonry"].depth_mm) == ("optuna", "me", (7, 7))
+    assert shares(tuned.distributions) == shares(alone.distributions)

@@ -2,6 +2,7 @@
 
 import shutil
 from copy import deepcopy
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,13 @@ def save_checkpoint(model: Any, scale: Scale, path: Path) -> None:
     model = deepcopy(model).half().to("cpu", memory_format=torch.contiguous_format)
     model.criterion, model.args, model.names = None, {"task": "detect", "imgsz": scale.size_px}, NAMES
     model.tile_px = scale.tile_px
-    torch.save({"model": model, "train_args": model.args, "version": ultralytics.__version__}, path)
+    write_state({"model": model, "train_args": model.args, "version": ultralytics.__version__}, path)
+
+
+def write_state(state: dict[str, Any], path: Path) -> None:
+    """torch's own writer hides a full disk behind an error about its archive."""
+    torch.save(state, buffer := BytesIO())
+    path.write_bytes(buffer.getbuffer())
 
 
 def prepare(job: Prepare) -> Scale:

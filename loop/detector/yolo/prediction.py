@@ -7,11 +7,9 @@ from PIL import Image
 from ultralytics import YOLO
 
 from evaluator.predictions import MOST_DETECTIONS
-from loop.detector.jobs import Predict
+from loop.detector.jobs import LEAST_SCORE, MOST_OVERLAP, Predict
 from loop.detector.yolo.checkpoints import plainly_named
 from loop.errors import UsageError
-
-_MOST_OVERLAP = 0.5  # a crack's ends are vague, so ultralytics' 0.7 leaves several boxes on it
 
 
 def predict(job: Predict, device: str, threads: int) -> Iterator[list[list[float]]]:
@@ -23,8 +21,8 @@ def predict(job: Predict, device: str, threads: int) -> Iterator[list[list[float
     ]
     if not cracks:
         raise UsageError(f"the model has {len(model.names)} classes, and none has `crack` in its name")
-    settings = {"imgsz": job.size_px, "conf": 0.001, "max_det": MOST_DETECTIONS, "classes": cracks}
-    settings["iou"] = _MOST_OVERLAP
+    settings = {"imgsz": job.size_px, "conf": LEAST_SCORE, "max_det": MOST_DETECTIONS, "classes": cracks}
+    settings["iou"] = MOST_OVERLAP
     # One picture at a time: on a busy machine, NMS gives up on the rest of a batch at a time limit.
     for path in job.pictures:
         with Image.open(path) as picture:  # ultralytics would read the path as a pattern

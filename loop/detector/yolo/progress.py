@@ -8,13 +8,14 @@ import torch
 
 from generator.files import whole_file
 from loop.detector.jobs import Train
+from loop.detector.yolo.checkpoints import write_state
 
 
 def save_progress(job: Train, steps: int, parts: Mapping[str, Any]) -> None:
     if job.progress:
         with whole_file(job.progress) as out:
             states = {name: each.state_dict() for name, each in parts.items()}
-            torch.save({"job": _fingerprint(job), "steps": steps, **states}, out)
+            write_state({"job": _fingerprint(job), "steps": steps, **states}, out)
 
 
 def restore_progress(job: Train, parts: Mapping[str, Any]) -> int:

@@ -16,14 +16,22 @@ from loop.detector.yolo.feed import EpochLoader
 from loop.detector.yolo.mask_loss import MaskLoss
 from loop.detector.yolo.optimiser import Optimiser
 from loop.detector.yolo.progress import restore_progress, save_progress
+from loop.detector.yolo.threads import kept_apart
 from loop.errors import DetectorError, TrainingLost
 
 _WARMUP_STEPS = 100
 
 
 class _Trainer(DetectionTrainer):  # type: ignore[misc]
-    def __init__(self, job: Train, device: str, threads: int, advance: Callable[[], None]) -> None:
-        self.job, self.advance, self.steps_done = job, advance, 0
+    def __init__(
+        self,
+        job: Train,
+        device: str,
+        threads: int,
+        advance: Callable[[], None],
+        part_cores: Callable[[], None],
+    ) -> None:
+        self.job, self.advance, self.part_cores, self.steps_done = job, advance, part_cores, 0
         self.epoch_steps = min(job.steps, job.epoch_steps)
         epochs = math.ceil(job.steps / self.epoch_steps)
         super().__init__(
@@ -117,6 +125,8 @@ class _Trainer(DetectionTrainer):  # type: ignore[misc]
         self.optimizer.param_groups[0]["lr"] = rate
         super().optimizer_step()
         self.steps_done += 1
+        if (done % self.epoch_steps).bit_count() <= 1:  # early in each epoch, then ever more seldom
+            self.part_cores()
         if self.steps_done % self.epoch_steps == 0 and self.steps_done < self.job.steps:
             save_progress(self.job, self.steps_done, self._parts())
         self.advance()
@@ -134,7 +144,8 @@ class _Trainer(DetectionTrainer):  # type: ignore[misc]
 
 
 def train(job: Train, device: str, threads: int, advance: Callable[[], None]) -> None:
-    trainer = _Trainer(job, device, threads, advance)
-    trainer.train()
+    with kept_apart(threads if device == "cpu" else 1) as part_cores:
+        trainer = _Trainer(job, device, threads, advance, part_cores)
+        trainer.train()
     if trainer.steps_done != job.steps:
         raise DetectorError(f"ultralytics took {trainer.steps_done} optimiser steps, not {job.steps}")

@@ -1,5 +1,6 @@
 """The detector process: `worker DEVICE`. It answers jobs from standard input on standard output."""
 
+import errno
 import gc
 import os
 import sys
@@ -11,7 +12,7 @@ import torch
 from ultralytics.utils import SETTINGS
 
 from generator.lifetime import end_with_parent
-from loop.detector.jobs import PROCESSOR, Identify, Job, Order, Predict, Prepare, Reply
+from loop.detector.jobs import PROCESSOR, Export, Identify, Job, Order, Predict, Prepare, Reply
 from loop.detector.yolo.checkpoints import prepare
 from loop.detector.yolo.prediction import predict
 from loop.detector.yolo.training import train
@@ -40,6 +41,10 @@ def _work(job: Job, device: str, threads: int, send: Callable[[Reply], None]) ->
     if isinstance(job, Predict):
         for rows in predict(job, device, threads):
             send(Reply(state="advanced", rows=rows))
+    elif isinstance(job, Export):
+        from loop.detector.yolo.exporting import export  # most processes never need it
+
+        export(job)
     else:
         train(job, device, threads, lambda: send(Reply(state="advanced")))
     if device != "cpu":  # Blender renders next, and needs the card's memory
@@ -66,12 +71,14 @@ def main(device: str) -> None:
             send(_work(order.job, _device(device), order.threads, send))
         except UsageError as error:
             send(Reply(state="refused", message=str(error)))
+        except TrainingLost as error:
+            send(Reply(state="lost", message=str(error)))
         except Exception as error:
             traceback.print_exc()
-            lost = isinstance(
-                error, TrainingLost | MemoryError | torch.OutOfMemoryError
-            ) or "allocate memory" in str(error)
-            send(Reply(state="lost" if lost else "failed", message=str(error) or type(error).__name__))
+            # Short of memory, libraries fail in any words. Only a fault of the disk is sure to last.
+            lasting = isinstance(error, OSError) and error.errno != errno.ENOMEM
+            cause = f"the detector failed: {str(error) or type(error).__name__}; see detector.log"
+            send(Reply(state="failed" if lasting else "lost", message=cause))
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ class Mirror:
                 terminal.note("MLflow is behind; `crackloop run --out RUN` brings it up to date")
 
     def _keep_up(self) -> None:
-        from loop.tracking import Tracker  # seconds of imports, which the run need not wait for
+        from loop.tracking.tracker import Tracker  # seconds of imports, which the run need not wait for
 
         tracker = None
         while True:
