@@ -2,7 +2,7 @@
 
 Each photo has up to three cracks, tags, an EXIF time and place, and 100 predictions.
 
-    python benchmarks/scaling.py WIDTH_PX PHOTOS [PHOTOS ...]
+    python benchmarks/scaling.py WIDTH_PX PHOTOS [COMMAND ...]
 """
 
 import os
@@ -22,12 +22,25 @@ from PIL.ExifTags import GPS, IFD, Base
 from evaluator.predictions import predictions_json
 
 CRACKLOOP = Path(sys.executable).with_name("crackloop")
+SMOKE = "--data photos --preset smoke"
 COMMANDS = {
-    "check": "check --data photos --data-only",
+    "--help": "--help",
     "init": "init project --data photos",
+    "check --data-only": "check --data photos --data-only",
+    "check": f"check {SMOKE}",
     "evaluate": "evaluate --data photos --split all --predictions found.json",
     "evaluate --out": "evaluate --data photos --split all --predictions found.json --out pictures",
+    "run, to the first review": f"run {SMOKE} --out run --tuner manual",
+    "review, to the prompt": "review run",
+    "review --accept, to the end": "review run --accept",
+    "status": "status run",
+    "report": "report run",
+    "export": "export run",
+    "predict": "predict run photos --out screened",
+    "compare": f"compare {SMOKE} --out study --only loop --seeds 1",
+    "tag": "tag --data photos --out tags.csv",
 }
+WAITING = 3
 
 
 def write_survey(root: Path, count: int, width: int, most_crack_px: float = np.inf) -> None:
@@ -62,15 +75,23 @@ def write_survey(root: Path, count: int, width: int, most_crack_px: float = np.i
     (root / "found.json").write_bytes(predictions_json(found))
 
 
-def measure(count: int, width: int) -> None:
+def measure(width: int, count: int, only: list[str]) -> None:
     with TemporaryDirectory() as name:
         with ProcessPoolExecutor(1) as pool:  # or the commands would inherit this process's peak memory
             pool.submit(write_survey, Path(name), count, width).result()
         for title, command in COMMANDS.items():
-            began, quiet = time.perf_counter(), subprocess.DEVNULL
-            process = subprocess.Popen([CRACKLOOP, *command.split()], cwd=name, stdout=quiet, stderr=quiet)
+            if only and title not in only:
+                continue
+            if title == "tag":  # from a few examples
+                table = Path(name) / "photos/metadata.csv"
+                table.write_text("\n".join(table.read_text().splitlines()[:49]))
+            began, quiet = (
+                time.perf_counter(),
+                dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL),
+            )
+            process = subprocess.Popen([CRACKLOOP, *command.split()], cwd=name, **quiet)
             _, status, usage = os.wait4(process.pid, 0)
-            if status:
+            if os.waitstatus_to_exitcode(status) not in (0, WAITING):
                 sys.exit(f"`{command}` failed")
             print(
                 f"{count}, {title}: {time.perf_counter() - began:.1f} s, {usage.ru_maxrss / 2**20:.2f} GiB",
@@ -79,5 +100,4 @@ def measure(count: int, width: int) -> None:
 
 
 if __name__ == "__main__":
-    for count in map(int, sys.argv[2:]):
-        measure(count, int(sys.argv[1]))
+    measure(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3:])

@@ -41,7 +41,7 @@ def render_batches(shop, out, frames):
     }
     for name, mix in textured.items():
         shop.render_mixes({out / name: mix}, frames, 1, name)
-    request = shop.stock.request_for(built_in, frames, shop.config.size_px, 1, out / "built-in")
+    request = shop.stock.request_for(built_in, frames, shop.config.size_px, 1)
     render(request, out / "built-in", usable_cores(), "built-in")
     return {name: shop.frames(out / name) for name in (*textured, "built-in")}
 
