@@ -43,7 +43,8 @@ class Studio:
         scene.world.cycles.sampling_method = "NONE"  # an even sky gains nothing from it
         scene.view_settings.view_transform = "Standard"
         render, cycles = scene.render, scene.cycles
-        render.engine, cycles.device = "CYCLES", "GPU" if use_gpu() else "CPU"
+        # Fast frames have too few rays to repay a copy of the scene on the card for each worker.
+        render.engine, cycles.device = "CYCLES", "GPU" if not self._fast and use_gpu() else "CPU"
         render.threads_mode, render.threads = "FIXED", max(2, threads)  # with 1, an idle thread spins
         render.image_settings.file_format, render.filepath = "BMP", str(self._file)
         render.use_compositing = render.use_sequencer = cycles.use_light_tree = False
