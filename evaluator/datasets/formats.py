@@ -26,6 +26,7 @@ _LACKS = {
     "coco": "no entry in the COCO file",
     "masks": "no mask",
 }
+_VOC_MASKS = ("segmentationclass", "segmentationobject")  # surely no photos, so not worth a note
 
 
 def root_of(source: Source) -> Path:
@@ -52,8 +53,10 @@ def read_labels(source: Source, remarks: Remarks) -> tuple[Format | None, Listin
             "if none of them shows a crack, set labels.unlabelled to undamaged"
         )
     if kind != "masks":
+        unused = set(listing.pictures()) - set(photos)
         remarks.count(
-            "pictures taken for masks or previews, not for photos", set(listing.pictures()) - set(photos)
+            "pictures taken for masks or previews, not for photos",
+            [path for path in unused if folded(path.parent.name) not in _VOC_MASKS],
         )
     labels = _READERS[kind](source, listing, photos) if kind else Labels({})
     unlabelled = [photo for photo in photos if photo not in labels.by_photo]

@@ -37,7 +37,8 @@ def save_curve_grid(columns: Mapping[str, Sequence[Curves]], title: str, path: P
     """A row of panels for each metric."""
     width = max(6, 4 * len(columns))
     figure = Figure(figsize=(width, 7.5))
-    figure.subplots_adjust(left=0.65 / width, right=0.99, bottom=0.07, top=0.9, wspace=0.12, hspace=0.3)
+    sides = {"left": 0.65 / width, "right": 1 - 0.2 / width}  # inches, for the labels
+    figure.subplots_adjust(**sides, bottom=0.07, top=0.9, wspace=0.12, hspace=0.3)
     figure.suptitle(title, parse_math=False)
     panels = figure.subplots(2, len(columns), squeeze=False)
     for column, (heading, scores) in enumerate(columns.items()):

@@ -66,6 +66,13 @@ def test_all_problems_are_listed_at_once(root):
         assert expected in str(caught.value)
 
 
+@pytest.mark.parametrize(("folder", "notes"), [("SegmentationObject", 0), ("Extra", 1)])
+def test_pictures_outside_jpegimages_are_noted_unless_they_are_its_masks(root, folder, notes):
+    (root / folder).mkdir()
+    Image.new("L", (96, 80)).save(root / folder / "test_00.png")
+    assert sum("test_00.png" in note for note in read(root).remarks.notes) == notes
+
+
 def test_classes(root):
     assert len(first(root, voc_xml((96, 80), [(1, 1, 9, 9)], "Spalling")).boxes) == 0
     assert "'spalling' are not cracks" in read(root).remarks.notes[0]
