@@ -16,7 +16,7 @@ from loop.detector.jobs import Card
 from loop.detector.process import open_detector
 from loop.detector.staging import samples, staged
 from loop.errors import TrainingLost, UsageError
-from tests.loop.test_detector import job, private_settings, weights_of  # noqa: F401
+from tests.loop.test_detector import ENOUGH, job, private_settings, weights_of  # noqa: F401
 from tests.support import write_dataset
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -37,9 +37,9 @@ def bench(tmp_path_factory):
 def test_it_learns_and_the_processor_gives_the_same_answers(bench, tmp_path):
     detector, photos, start, _ = bench
     assert (detector.device[:6], detector.lanes) == ("cuda:0", 1)
-    detector.train([job(samples(photos), start=start, out=(out := tmp_path / "out.pt"), steps=153)], "")
+    detector.train([job(samples(photos), start=start, out=(out := tmp_path / "out.pt"), **ENOUGH)], "")
     on_gpu = detector.predict(out, photos, 64)
-    assert evaluate(match(photos, on_gpu)).ap50 > 0.7
+    assert evaluate(match(photos, on_gpu)).ap50 > 0.9
     with open_detector(tmp_path / "log", "cpu", 1) as processor:
         for name, each in processor.predict(out, photos, 64).items():
             assert each.scores.max(initial=0) == pytest.approx(on_gpu[name].scores.max(initial=0), abs=0.02)

@@ -25,6 +25,9 @@ from loop.detector.yolo.optimiser import orthogonalised
 from loop.errors import DetectorError, UnreachableModel, UsageError
 from tests.support import write_dataset
 
+# Learns the drawn lines in full. A half-trained model's score would hang on the processor's rounding.
+ENOUGH = {"steps": 153, "learning_rate": 0.004, "mosaic": 0}
+
 
 def job(real, rendered=(), **changes):
     usual = {"start": Path(), "out": Path(), "steps": 40, "batch": 8, "size_px": 64, "seed": 0}
@@ -68,9 +71,9 @@ def test_it_learns_and_answers_in_the_original_pixels(bench, tmp_path):
     detector, photos, samples = bench
     start, out = tmp_path / "start.pt", tmp_path / "out.pt"
     detector.prepare("yolov8n.yaml", 0, start)
-    detector.train([job(samples, start=start, out=out, steps=153)], "")
+    detector.train([job(samples, start=start, out=out, **ENOUGH)], "")
     assert evaluate(match(photos, detector.predict(start, photos, 64))).ap50 < 0.4
-    assert evaluate(match(photos, detector.predict(out, photos, 64))).ap50 > 0.7
+    assert evaluate(match(photos, detector.predict(out, photos, 64))).ap50 > 0.9
     assert detector.prepare(str(out), 0, tmp_path / "again.pt") == Scale(64)
 
 

@@ -14,6 +14,7 @@ from loop.detector.process import open_detector
 from loop.field.exporting import agreement
 from loop.field.model import FieldModel
 from tests.loop.conftest import QUICK, Desk
+from tests.loop.test_detector import ENOUGH
 from tests.support import save, snapshot, voc_xml, wall
 
 
@@ -32,7 +33,8 @@ def trained(tmp_path_factory):
         picture, box = cracked(number, place=(number % 3 * 50, number % 2 * 70))
         save(desk.root / f"photos/wall_{number}.jpg", picture)
         save(desk.root / f"photos/wall_{number}.xml", voc_xml(picture.size, [box]))
-    settings = "train.steps=160", "scale=96", "score_sealed=false", "expand=0"
+    settings = ["scale=96", "score_sealed=false", "expand=0"]
+    settings += [f"train.{name}={value}" for name, value in (ENOUGH | {"steps": 400}).items()]
     desk.call(
         "run",
         "--data",
@@ -44,7 +46,7 @@ def trained(tmp_path_factory):
         0,
         *(f"--set={each}" for each in settings),
     )
-    assert desk.read()["handover"]["mined_ap50"] > 0.5
+    assert desk.read()["handover"]["mined_ap50"] > 0.7
     return desk
 
 
