@@ -1,4 +1,5 @@
-PYTHON ?= python3.11
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 READY := .venv/.installed
 
@@ -20,11 +21,13 @@ lint: $(READY)
 
 # Before the long install, so that what is missing is said at once.
 preflight:
-	@$(PYTHON) -c 'import sys, ensurepip; sys.exit(sys.version_info[:2] != (3, 11))' 2>/dev/null || { \
-	echo "Python 3.11 with venv is missing: install it (sudo apt-get install python3.11-venv, or pyenv install 3.11), or name it with PYTHON=" >&2; exit 2; }
+	@$(PYTHON) -c 'import sys, ensurepip; sys.exit(not sys.version.startswith("$(VERSION)."))' 2>/dev/null || { \
+	echo "Python $(VERSION) with venv is missing, and Blender is built for no other: install it (pyenv install $(VERSION), or uv python install $(VERSION)), or name it with PYTHON=" >&2; exit 2; }
 	@$(PYTHON) -I loop/preflight.py
 
-$(READY): pyproject.toml constraints.txt | preflight
-	$(PYTHON) -m venv .venv
+$(BIN)/python$(VERSION): | preflight
+	$(PYTHON) -m venv --clear .venv
+
+$(READY): pyproject.toml constraints.txt | $(BIN)/python$(VERSION) preflight
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@

@@ -42,7 +42,7 @@ def _line_in(depth: Floats, light: float) -> DarkLine:
     count, parts, sizes, _ = cv2.connectedComponentsWithStats((depth > (peak + floor) / 2).view(np.uint8))
     if count < 2:
         return DarkLine(light)
-    spans = np.append(0, sizes[1:, 2:4].max(axis=1))
+    spans = np.pad(sizes[1:, 2:4].max(axis=1), (1, 0))
     line = (spans >= spans.max() / 3)[parts]
     inwards = cv2.distanceTransform(np.pad(line, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
     width, extent = max(1, 4 * float(inwards[line].mean()) - 2), cv2.boundingRect(line.view(np.uint8))[2:]

@@ -2,11 +2,8 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from typing import ParamSpec, TypeVar
 
 _MOST_SHOWN = 50
-_P = ParamSpec("_P")
-_T = TypeVar("_T")
 
 
 class DataError(Exception):
@@ -25,7 +22,7 @@ class Remarks:
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def attempt(self, read: Callable[_P, _T], *arguments: _P.args, **options: _P.kwargs) -> _T | None:
+    def attempt[**P, T](self, read: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T | None:
         try:
             return read(*arguments, **options)
         except DataError as error:

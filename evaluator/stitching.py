@@ -21,7 +21,7 @@ def stitched(windows: Sequence[Window], tiles: Sequence[Detections]) -> Detectio
     )
     linked, frames = DisjointSet(range(len(scores))), as_boxes(windows)
     for one, frame in enumerate(frames):
-        for other in one + 1 + np.flatnonzero(overlaps(frame[None], frames[one + 1 :])[0]):
+        for other in (one + 1 + np.flatnonzero(overlaps(frame[None], frames[one + 1 :])[0])).tolist():
             for first, second in _partners(tiles[one], tiles[other], windows[one], windows[other]):
                 linked.merge(int(firsts[one] + first), int(firsts[other] + second))
     cracks = sorted(sorted(each) for each in linked.subsets())

@@ -18,6 +18,12 @@ def unit(vectors: ArrayLike) -> Floats:
     return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-30))
 
 
+def signed_areas(triangles: Floats) -> Floats:
+    """Of (n, 3, 2) corners; positive if they run anticlockwise."""
+    one, other = (triangles[:, 1] - triangles[:, 0]).T, (triangles[:, 2] - triangles[:, 0]).T
+    return np.asarray((one[0] * other[1] - one[1] * other[0]) / 2)
+
+
 def face_axes(normal: ArrayLike) -> Floats:
     """Rows: rightwards, up and out of a surface. On a floor, rightwards is x."""
     out = unit(normal)

@@ -17,7 +17,7 @@ from generator.errors import RenderError, RequestError
 
 def in_blender(
     task: str, patience_s: float = float("inf"), stop: Event | None = None, **arguments: object
-) -> Generator[Any, None, None]:
+) -> Generator[Any]:
     """Yields what `generator.blender.MODULE.FUNCTION` yields. Closing this, or `stop`, ends the process."""
     command = [sys.executable, "-P", "-m", "generator.blender.worker"]
     with (

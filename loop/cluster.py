@@ -10,12 +10,11 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Event, Semaphore
-from typing import Any, TypeVar
+from typing import Any
 
 from generator.errors import RenderError
 from loop.errors import UsageError
 
-_T = TypeVar("_T")
 _MOST_RETRIES = 5  # of a task whose node or worker died
 
 
@@ -30,7 +29,7 @@ class Cluster:
         """Of the nodes that are alive now."""
         return int(self._ray.cluster_resources().get("CPU", 0))
 
-    def call(self, work: Callable[[], _T], stop: Event) -> _T:
+    def call[T](self, work: Callable[[], T], stop: Event) -> T:
         """Ray starts it again if its node is lost. With no node left, it is done on this machine."""
         ray = self._ray
         task = self._task.remote(work, self._shared, self._version)
@@ -42,7 +41,7 @@ class Cluster:
                         raise InterruptedError
                     return work()
         try:
-            result: _T = ray.get(task)
+            result: T = ray.get(task)
         except ray.exceptions.RayTaskError as error:
             raise error.cause from None
         except ray.exceptions.RayError as error:
@@ -50,7 +49,7 @@ class Cluster:
         return result
 
 
-def _on_node(work: Callable[[], _T], shared: Path, wanted: str) -> _T:
+def _on_node[T](work: Callable[[], T], shared: Path, wanted: str) -> T:
     if not shared.exists():
         raise UsageError(f"{shared.parent}: {socket.gethostname()} does not see it; share it at this path")
     if (found := version("crackloop")) != wanted:

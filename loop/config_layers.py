@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -16,7 +16,6 @@ from loop.config import Config
 from loop.errors import UsageError
 
 Layer = dict[str, Any]
-_Model = TypeVar("_Model", bound=BaseModel)
 CONFIG_NAME = "crackloop.yaml"
 _FOLDERS = ("data", "path", "tables", "mlruns", "textures", "from_run")
 _MAPS = ("structures", "surfaces")  # their keys are the user's words, not settings
@@ -55,9 +54,9 @@ def usual_preset() -> str:
     return "gpu" if shutil.which("nvidia-smi") else "cpu"
 
 
-def layered(
-    base: _Model, layers: Sequence[Layer], settings: Sequence[str], file: Path | None = None
-) -> _Model:
+def layered[Model: BaseModel](
+    base: Model, layers: Sequence[Layer], settings: Sequence[str], file: Path | None = None
+) -> Model:
     merged = base.model_dump(mode="json")
     known = [*flat(merged), *merged]
     for layer in (*layers, *(_anchored(_setting(each), Path()) for each in settings)):

@@ -2,14 +2,11 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from generator.files import whole_file
 from loop.errors import UsageError
-
-_R = TypeVar("_R", bound=BaseModel)
 
 
 def save(path: Path, record: BaseModel) -> None:
@@ -17,14 +14,14 @@ def save(path: Path, record: BaseModel) -> None:
         partial.write_text(record.model_dump_json(indent=1), encoding="utf-8")
 
 
-def load(path: Path, kind: type[_R]) -> _R:
+def load[R: BaseModel](path: Path, kind: type[R]) -> R:
     try:
         return kind.model_validate_json(path.read_bytes())
     except ValidationError as error:
         raise UsageError(f"{path}: damaged: {error.errors()[0]['msg']}") from error
 
 
-def once(path: Path, kind: type[_R], make: Callable[[], _R]) -> _R:
+def once[R: BaseModel](path: Path, kind: type[R], make: Callable[[], R]) -> R:
     """Makes the record unless it exists. It is read back either way, so a resumed run sees the same."""
     if not path.exists():
         save(path, make())

@@ -78,7 +78,8 @@ def _values(picture: Image.Image) -> NDArray[np.int32]:
     if picture.mode in ("L", "I", "F") or picture.mode.startswith("I;16"):
         return np.asarray(picture)
     red, green, blue, alpha = np.moveaxis(np.asarray(picture.convert("RGBA")), -1, 0)
-    return np.where(alpha < 128, _CLEAR, red.astype(np.int32) << 16 | green.astype(np.int32) << 8 | blue)
+    colours = red.astype(np.int32) << 16 | green.astype(np.int32) << 8 | blue
+    return np.asarray(np.where(alpha < 128, _CLEAR, colours))
 
 
 def _name(value: float, mode: str) -> str:

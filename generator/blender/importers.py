@@ -37,7 +37,8 @@ def _gltf(path: Path) -> Floats:
 
 
 def _obj(path: Path) -> Floats:
-    offset, textured = np.zeros(3), False
+    offset: Floats = np.zeros(3)
+    textured = False
     for kind, rest in _statements(path):
         if kind == "mtllib":
             if not (library := _library(path, rest)).is_file():

@@ -21,7 +21,6 @@ class Graph:
 
     def __init__(self, material: Any = None) -> None:
         self.material = material or bpy.data.materials.new("surface")
-        self.material.use_nodes = True
         self.material.cycles.emission_sampling = "NONE"
         self._tree = self.material.node_tree
         self._tree.nodes.clear()

@@ -39,7 +39,6 @@ class Studio:
         self._camera = add_object(bpy.data.cameras.new("camera"))
         self._camera.data.clip_start, self._camera.data.clip_end = 0.01, 10_000
         scene.world = bpy.data.worlds.new("sky")
-        scene.world.use_nodes = True
         scene.world.cycles.sampling_method = "NONE"  # an even sky gains nothing from it
         scene.view_settings.view_transform = "Standard"
         render, cycles = scene.render, scene.cycles
@@ -65,7 +64,7 @@ class Studio:
             self._images[paint] = self._images.pop(paint, None) or picture_image(paint)
         shade, ground = mesh.layers == Layer.SHADE, mesh.textures == TEXTURES.index("ground")
         kinds, slots = np.unique(len(Layer) * mesh.textures + mesh.layers, return_inverse=True)
-        textures, layers = np.divmod(kinds, len(Layer))
+        textures, layers = (each.tolist() for each in np.divmod(kinds, len(Layer)))
         # Cycles never frees a removed material or its image, so they are rebuilt instead.
         graphs = [Graph(each) for each in self._materials + [None] * (len(kinds) - len(self._materials))]
         self._materials = [graph.material for graph in graphs]

@@ -46,7 +46,7 @@ class Crack:
 
     def path(self, growth: float = 1) -> Floats:
         main = self.strands[0]
-        return np.asarray(main.path[main.births <= max(growth, main.births.min())])
+        return np.asarray(main.path[main.births <= max(growth, float(main.births.min()))])
 
     def outline(self, growth: float = 1) -> BaseGeometry:
         return shapely.union_all([strand.outline(growth) for strand in self.strands])

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -20,7 +19,6 @@ from generator.scenes.scene import FlightPlan, Scene
 from generator.surfaces.facing import Facing, draw_facing
 
 _STATES = 8
-_Choice = TypeVar("_Choice")
 
 
 @dataclass(frozen=True)
@@ -100,7 +98,9 @@ def _scene(request: Request, surface: Surface, rng: np.random.Generator) -> int:
     return int(rng.choice(fitting))
 
 
-def _weighted(choices: Sequence[_Choice], weights: Sequence[float], rng: np.random.Generator) -> _Choice:
+def _weighted[Choice](
+    choices: Sequence[Choice], weights: Sequence[float], rng: np.random.Generator
+) -> Choice:
     return choices[rng.choice(len(choices), p=np.divide(weights, sum(weights)))]
 
 

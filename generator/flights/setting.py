@@ -88,7 +88,7 @@ def draw_clutter(flight: Flight, rng: np.random.Generator) -> dict[str, Mesh | C
 def build_setting(flight: Flight, added: dict[str, Mesh | Cut], whole: bool = False) -> Setting:
     mesh, uncut = view(flight.model, flight.cameras, flight.light.to_sun if flight.light.sun else None, whole)
     subjects = [Subject(crack.name, crack.drawn) for crack in flight.cracks]
-    details = [(np.empty((0, 3, 3)), CLUTTER)]
+    details: list[tuple[Floats, int]] = [(np.empty((0, 3, 3)), CLUTTER)]
     for name, charts in flight.model.existing_charts.items():
         thickness_mm = flight.model.scene.existing_cracks[name].thickness_mm
         subjects.append(Subject(name, {"thickness_mm": thickness_mm}, existing=True))

@@ -27,7 +27,7 @@ def coarsened(mesh: Indexed, patches: Ints, cell_m: float) -> tuple[Indexed, Int
     _, cells = grouped(np.floor(mesh.vertices / cell_m).astype(np.int64))
     faces = cells[mesh.faces]
     # Averaged within an island, a corner cannot stray onto another part of the picture.
-    _, wedges = grouped(np.column_stack([faces.ravel(), np.repeat(patches, 3)]))
+    _, wedges = grouped(np.stack([faces.ravel(), np.repeat(patches, 3)], axis=1))
     uv = means(wedges, mesh.uv.reshape(-1, 2)).astype(np.float32)[wedges].reshape(-1, 3, 2)
     uses = np.bincount(mesh.faces.ravel(), minlength=len(cells))[:, None] + 1e-9  # weighted as the UVs are
     vertices = means(cells, mesh.vertices * uses) / means(cells, uses)

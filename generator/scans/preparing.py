@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import KDTree
 
-from generator.arrays import Floats, Ints, unit
+from generator.arrays import Floats, Ints, signed_areas, unit
 from generator.errors import RequestError
 from generator.mesh import area_vectors
 from generator.rays import Rays
@@ -85,12 +85,7 @@ def _placed(mesh: Indexed, source: Path, turn: Floats) -> tuple[Indexed, Floats]
 
 def _texel_m(sample: Indexed, areas: Floats, album: Album) -> float:
     """The median over the surface, or 0 if it has no photo."""
-    uv = sample.uv
-    texels = (
-        np.abs(np.cross(uv[:, 1] - uv[:, 0], uv[:, 2] - uv[:, 0]))
-        / 2
-        * np.array(album.texels)[sample.pictures]
-    )
+    texels = np.abs(signed_areas(sample.uv)) * np.array(album.texels)[sample.pictures]
     if not (texels > 0).any():
         return 0
     areas, sizes = areas[texels > 0], np.sqrt(areas[texels > 0] / texels[texels > 0])

@@ -130,7 +130,8 @@ def _elevation(model: Model, component: int, direction: Floats) -> _Elevation:
     faces, weights = model.rays.spots(origins, -direction)
     corners = np.einsum("nk,nkc->nc", weights, mesh.corners[faces])
     own = (faces >= 0) & (mesh.components[faces] == component) & (mesh.normals[faces] @ direction > 0)
-    colours, shape = np.ones((len(faces), 3)), (len(across), len(up))
+    colours: Floats = np.ones((len(faces), 3))
+    shape = len(across), len(up)
     if model.scan:
         colours = model.scan.colours(mesh.textures[faces] - len(TEXTURES), corners[:, UV])
     heights = np.where(own, corners[:, :3] @ direction, np.nan).reshape(shape)

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from generator.arrays import Array, Floats, face_axes
+from generator.arrays import Array, Floats, face_axes, signed_areas
 from generator.mesh import TEXTURES, UV, Mesh, strip, unfolded
 from generator.scenes.scene import Component, Rectangle, Slab
 
@@ -57,7 +57,7 @@ def triangulated(regions: BaseGeometry | Array) -> tuple[Floats, Array]:
     solid = shapely.area(parts) > 1e-12
     triangles = shapely.constrained_delaunay_triangles(parts[solid])
     corners = shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3]
-    clockwise = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) < 0
+    clockwise = signed_areas(corners) < 0
     corners[clockwise] = corners[clockwise, ::-1]
     return corners, np.repeat(owners[solid], shapely.get_num_geometries(triangles))
 
@@ -95,7 +95,7 @@ def _sheet(region: BaseGeometry, depth_m: float, cell_m: float) -> Floats:
 def _sides(region: BaseGeometry, depth_m: float, cell_m: float) -> Floats:
     outline = shapely.segmentize(shapely.orient_polygons(region), min(2 * cell_m, 1e6))
     depths = np.linspace(0, -depth_m, int(depth_m / cell_m / 2) + 2)
-    strips = [np.empty((0, 3, 3))]
+    strips: list[Floats] = [np.empty((0, 3, 3))]
     for ring in shapely.get_rings(shapely.get_parts(outline)):
         for depth in depths[:-1]:
             edge = np.insert(shapely.get_coordinates(ring), 2, depth, axis=1)

@@ -3,7 +3,6 @@
 import difflib
 import re
 from collections.abc import Iterator, Mapping
-from typing import TypeVar
 
 from evaluator.text import folded
 from generator.parameters import PARAMETERS, Parameter, Surface, Value, shares
@@ -13,7 +12,6 @@ from loop.records import Answer, Limit, Mix
 from loop.review.question import Question
 from loop.translation import generator_surface
 
-_T = TypeVar("_T")
 _SCENE_WEIGHT = Parameter("", 0.001, 1000, "weight of a scene", "batch")
 EXAMPLES = {
     "masonry thickness 2 to 8 mm": "sets a range; `all` stands for every surface",
@@ -173,7 +171,7 @@ def _surfaces(mix: Mix, typed: str) -> list[Surface]:
     return [_completed(generator_surface(typed) or typed, {str(each): each for each in mix.distributions})]
 
 
-def _completed(typed: str, choices: Mapping[str, _T]) -> _T:
+def _completed[T](typed: str, choices: Mapping[str, T]) -> T:
     """By its start, with or without `scene` or `group`."""
     bare = {word: re.sub("^(scene|group)_", "", word) for word in choices}
     exact = [word for word in choices if word == typed] or [word for word in choices if bare[word] == typed]

@@ -116,4 +116,4 @@ def test_a_missing_library_or_python_gets_one_line(monkeypatch):
     make = ["make", "--silent", "preflight", "PYTHON=absent"]
     result = subprocess.run(make, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     assert result.returncode
-    assert result.stderr.startswith("Python 3.11 with venv is missing: install")
+    assert result.stderr.startswith("Python {}.{} with venv is missing".format(*sys.version_info))
