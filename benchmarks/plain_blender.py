@@ -18,6 +18,7 @@ import numpy as np
 import shapely
 from scipy import ndimage
 
+from generator.blender.materials import Graph
 from generator.blender.objects import add_object, triangle_mesh
 from generator.blender.shoot import Shoot
 from generator.blender.studio import Studio
@@ -66,6 +67,12 @@ def prism(cut, model):
     return np.concatenate(parts)
 
 
+def ink(number):
+    graph = Graph()
+    graph.material.pass_index = number
+    return graph.finish(graph.node("BsdfDiffuse", (0.1, 0.1, 0.1, 1)))
+
+
 def subtract(item, flight, inks):
     """One boolean for all the cracks of a flight, each with a material whose index marks it."""
     prisms = [
@@ -79,32 +86,40 @@ def subtract(item, flight, inks):
         cutter = add_object(
             welded(triangles, np.zeros((len(triangles), 3, 2)), slots, inks[: slots.max() + 1])
         )
-        for ink in cutter.data.materials:  # the solver keeps only the materials that the mesh has too
-            item.data.materials.append(ink)
+        for each in cutter.data.materials:  # the solver keeps only the materials that the mesh has too
+            item.data.materials.append(each)
         boolean = item.modifiers.new("cracks", "BOOLEAN")
-        boolean.object, boolean.solver = cutter, "FAST"
+        boolean.object, boolean.solver = cutter, "FLOAT"
         cut = bpy.data.meshes.new_from_object(item.evaluated_get(bpy.context.evaluated_depsgraph_get()))
         item.modifiers.clear()
         spent, item.data = item.data, cut
         bpy.data.batch_remove([cutter.data, cutter, spent])
 
 
+def write_indices(scene, folder):
+    """Has each render also write its materials' indices to mask.bmp."""
+    scene.render.use_compositing = bpy.context.view_layer.use_pass_material_index = True
+    scene.render.compositor_device = "CPU"
+    tree = scene.compositing_node_group = bpy.data.node_groups.new("mask", "CompositorNodeTree")
+    layers, scaled, writer = map(
+        tree.nodes.new, ("CompositorNodeRLayers", "ShaderNodeMath", "CompositorNodeOutputFile")
+    )
+    scaled.operation, scaled.inputs[1].default_value = "DIVIDE", 255
+    writer.directory, writer.file_name, writer.format.media_type = str(folder), "", "IMAGE"
+    writer.format.file_format, writer.format.color_mode = "BMP", "BW"
+    writer.format.color_management, writer.format.view_settings.view_transform = "OVERRIDE", "Raw"
+    writer.file_output_items.new("FLOAT", "mask")
+    tree.links.new(layers.outputs["Material Index"], scaled.inputs[0])
+    tree.links.new(scaled.outputs[0], writer.inputs[0])
+
+
 def main(request_file, out, setting):
     request, folder = Request.model_validate_json(Path(request_file).read_bytes()), BatchFolder(Path(out))
     folder.create()
     studio = plain_studio(SETTINGS[setting], folder.root)
-    scene, shoot = studio.scene, Shoot(request, studio)
-    scene.use_nodes = scene.render.use_compositing = bpy.context.view_layer.use_pass_material_index = True
-    nodes = scene.node_tree.nodes
-    scaled, writer = nodes.new("CompositorNodeMath"), nodes.new("CompositorNodeOutputFile")
-    scaled.operation, scaled.inputs[1].default_value = "DIVIDE", 255
-    writer.base_path, writer.format.file_format, writer.format.color_mode = str(folder.root), "BMP", "BW"
-    writer.format.color_management, writer.format.view_settings.view_transform = "OVERRIDE", "Raw"
-    scene.node_tree.links.new(nodes["Render Layers"].outputs["IndexMA"], scaled.inputs[0])
-    scene.node_tree.links.new(scaled.outputs[0], writer.inputs[0])
-    inks = [bpy.data.materials.new("crack") for _ in range(254)]
-    for number, ink in enumerate(inks, start=1):
-        ink.pass_index, ink.diffuse_color, ink.roughness = number, (0.1, 0.1, 0.1, 1), 1
+    shoot = Shoot(request, studio)
+    write_indices(studio.scene, folder.root)
+    inks = [ink(number) for number in range(1, 255)]
     labelled = 0
     for index, assignment in enumerate(shoot.assignments):
         flight, rng = shoot.plan(index), shoot.rng(index, 2)
@@ -122,7 +137,7 @@ def main(request_file, out, setting):
             drawn = request.distributions[flight.surface].draw("frame", rng) | draw_sensor(rng)
             studio.aim(camera)
             picture = photograph(studio.expose(), drawn, rng)
-            mask = cv2.imread(str(folder.root / "Image0001.bmp"), cv2.IMREAD_GRAYSCALE)
+            mask = cv2.imread(str(folder.root / "mask.bmp"), cv2.IMREAD_GRAYSCALE)
             boxes = [(x.start, y.start, x.stop, y.stop) for y, x in filter(None, ndimage.find_objects(mask))]
             folder.write_frame(number, picture, Labels(mask, [], boxes))
             labelled += bool(boxes)
