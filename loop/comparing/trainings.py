@@ -1,5 +1,6 @@
 """The experiments that are single trainings, with the first seed's photos and batches."""
 
+import filecmp
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,7 +36,13 @@ class Trainings:
 
     @cached_property
     def steps(self) -> int:
-        return self.plan.steps or load(self.shop.folder.summary, Summary).iterations[0].training.steps
+        return self.plan.steps or self._first.steps
+
+    @cached_property
+    def _first(self) -> Train:
+        folder = self.shop.folder
+        training = load(folder.summary, Summary).iterations[0].training
+        return self.shop.job(folder.iteration(0), folder.start, training)
 
     def control(self) -> Iterator[Arm]:
         """Would real photos alone catch up, if each training were twice as long?"""
@@ -133,7 +140,10 @@ class Trainings:
         seed, share = self.shop.seed(0, Purpose.TRAINING), self.shop.config.train.real_share
         training = Training(parent=None, batches=(), steps=self.steps, seed=seed, real_share=share)
         model = self.folder.model(*names, f"{self.steps} steps {len(frames)} frames")
-        return self.shop.job(model, start, training, rendered=frames, **changes)
+        job, first = self.shop.job(model, start, training, rendered=frames, **changes), self._first
+        # The config's own architecture and expansion are the run's iteration 0.
+        repeats = job.model_copy(update={"start": first.start, "out": first.out}) == first
+        return first if repeats and filecmp.cmp(job.start, first.start, shallow=False) else job
 
     def _of(self, job: Train) -> dict[int, Trained]:
         return {self.shop.config.seed: Trained(ModelFolder(job.out.parent), job.steps, len(job.rendered))}

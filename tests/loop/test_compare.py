@@ -66,6 +66,14 @@ def test_the_untuned_run_shares_what_does_not_depend_on_the_tuner(compared):
     assert first == second
 
 
+def test_iteration_0_is_not_trained_again(compared):
+    first = ["runs/seed_0_tuned/iterations/00/weights.pt"]
+    assert [key for key, row in compared.rows.items() if key[0] != "loop" and row["weights"] == first] == [
+        ("expansions", "3 px")
+    ]
+    assert len(list(compared.run.glob("models/expansions/*/*/weights.pt"))) == 7
+
+
 def test_it_resumes_from_its_folder_alone_and_refuses_other_settings(compared):
     made = [*compared.run.rglob("weights.pt"), *compared.run.rglob("*_predictions.json")]
     written = [path.stat().st_mtime_ns for path in made]
