@@ -1,6 +1,5 @@
 """The experiments that are single trainings, with the first seed's photos and batches."""
 
-import filecmp
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -71,7 +70,8 @@ class Trainings:
     def architectures(self) -> Iterator[Arm]:
         frames = self._frames(tuned=True)
         for model, offline_model in self.plan.architectures():
-            start = self.folder.model("architectures", model, "start")
+            is_own = model == self.shop.config.train.model
+            start = self.shop.folder.start if is_own else self.folder.model("architectures", model, "start")
             begun = self.shop.start(start, model, offline_model)
             name = f"{Path(begun.model).name} ({'pretrained' if begun.pretrained else 'from scratch'})"
             arms = {"real only": [], "mixed": frames} if frames else {"real only": []}
@@ -142,8 +142,7 @@ class Trainings:
         model = self.folder.model(*names, f"{self.steps} steps {len(frames)} frames")
         job, first = self.shop.job(model, start, training, rendered=frames, **changes), self._first
         # The config's own architecture and expansion are the run's iteration 0.
-        repeats = job.model_copy(update={"start": first.start, "out": first.out}) == first
-        return first if repeats and filecmp.cmp(job.start, first.start, shallow=False) else job
+        return first if job.model_copy(update={"out": first.out}) == first else job
 
     def _of(self, job: Train) -> dict[int, Trained]:
         return {self.shop.config.seed: Trained(ModelFolder(job.out.parent), job.steps, len(job.rendered))}

@@ -1,6 +1,7 @@
 """The real command, with tiny trainings."""
 
 import json
+import shutil
 
 import pytest
 
@@ -66,14 +67,6 @@ def test_the_untuned_run_shares_what_does_not_depend_on_the_tuner(compared):
     assert first == second
 
 
-def test_iteration_0_is_not_trained_again(compared):
-    first = ["runs/seed_0_tuned/iterations/00/weights.pt"]
-    assert [key for key, row in compared.rows.items() if key[0] != "loop" and row["weights"] == first] == [
-        ("expansions", "3 px")
-    ]
-    assert len(list(compared.run.glob("models/expansions/*/*/weights.pt"))) == 7
-
-
 def test_it_resumes_from_its_folder_alone_and_refuses_other_settings(compared):
     made = [*compared.run.rglob("weights.pt"), *compared.run.rglob("*_predictions.json")]
     written = [path.stat().st_mtime_ns for path in made]
@@ -85,6 +78,17 @@ def test_it_resumes_from_its_folder_alone_and_refuses_other_settings(compared):
     )
     assert "choose from loop" in compared.call("compare", "--out", "run", "--only", "speed", status=2).stderr
     assert "holds files" in compared.call("compare", "--out", "home", status=2).stderr
+
+
+def test_iteration_0_is_not_trained_again(compared, desk):
+    shutil.copytree(compared.run, desk.run)
+    desk.call("compare", "--out", "run", "--only", "architectures", "--model", "yolov8n.yaml", "--search", 1)
+    first, rows = ["runs/seed_0_tuned/iterations/00/weights.pt"], desk.read("comparison.json")["rows"]
+    singles = [row for row in rows if row["experiment"] in ("architectures", "expansions")]
+    assert {row["name"] for row in singles if row["weights"] == first} == {
+        "yolov8n.yaml (from scratch), real only",
+        "3 px",
+    }
 
 
 def test_the_architectures_take_the_size_and_the_start_of_the_configs_model():
