@@ -76,7 +76,8 @@ class FitConfig(_Section):
 
 
 class SearchConfig(_Section):
-    trials: int = Field(8, ge=3)
+    trials: PositiveInt = 6
+    duels: PositiveInt = 3
     real_share_spread: float = Field(0.15, ge=0, le=0.5)
     frames: Frames = 96
     steps: PositiveInt = 40

@@ -26,7 +26,7 @@ class Costs:
         config, speeds, search = self.config, self.speeds, self.config.search
         if config.from_run and not index:  # the inherited models are only scored
             return {"predicting": 3 * self.mined_tiles * speeds.tile_s + _SCORING_S}
-        trials = search_trials(config, effort) * (config.tuner == "optuna" and index > 0)
+        trials = (search_trials(config, effort) + 2 * search.duels) * (config.tuner == "optuna" and index > 0)
         models = 2 if index and config.train.warm_start else 1
         steps = (
             self._steps(index, effort) * (models if models > 1 else _ALONE)

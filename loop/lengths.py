@@ -19,4 +19,4 @@ def batch_frames(config: Config, effort: float) -> int:
 
 
 def search_trials(config: Config, effort: float) -> int:
-    return max(3, round(effort * config.search.trials))
+    return max(1, round(effort * config.search.trials))

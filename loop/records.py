@@ -102,7 +102,7 @@ class Mix(Record):
 
 class Trial(Record):
     mix: Mix
-    confirming: bool  # measured with other random draws than the rest of its round
+    duel: int  # 0 while exploring; each duel has random draws of its own
     ap50: dict[Surface, float]
 
 

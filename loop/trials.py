@@ -27,15 +27,13 @@ _Objective = dict[Surface, float]
 _NOTHING: _Objective = dict.fromkeys(SURFACES, 0)
 
 
-def probe(
-    shop: Workshop, base: ModelFolder, index: int, mixes: dict[int, Mix], confirming: bool
-) -> list[Trial]:
+def probe(shop: Workshop, base: ModelFolder, index: int, mixes: dict[int, Mix], duel: int) -> list[Trial]:
     """Trains a new head for `base` on each mix's frames alone, and scores it on the tuning photos.
 
     A new head knows only what the frames teach, and real photos would drown their effect.
     The trials share their seeds and give every surface as many frames, so that only the ranges differ.
     """
-    search, seed = shop.config.search, shop.seed(index, Purpose.CONFIRMING if confirming else Purpose.PROBE)
+    search, seed = shop.config.search, shop.seed(index, Purpose.PROBE, duel)
     paths = {number: shop.folder.iteration(index).trial(number) for number in mixes}
     due = {path: mixes[number].even() for number, path in paths.items() if not path.exists()}
     models = [ModelFolder(path.with_suffix("")) for path in due]
@@ -49,9 +47,7 @@ def probe(
         jobs = [shop.job(each, base, brief, rendered=shop.frames(each.batch), **head) for each in models]
         objectives = _measured_anywhere(shop, jobs, f"{title}: training")
     for (path, mix), ap50 in zip(due.items(), objectives, strict=True):
-        save(
-            path, Trial(mix=mix, confirming=confirming, ap50={name: ap50[name] for name in mix.distributions})
-        )
+        save(path, Trial(mix=mix, duel=duel, ap50={name: ap50[name] for name in mix.distributions}))
     for path in paths.values():
         shutil.rmtree(path.with_suffix(""), ignore_errors=True)
     return [load(path, Trial) for path in paths.values()]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import groupby
 
 from loop.detector.process import LANES
 from loop.first_mix import first_mix
@@ -41,8 +42,8 @@ def tune(shop: Workshop, history: Sequence[Iteration], effort: float, consult: C
 
 
 def _trial_sets(model: ModelFolder) -> list[list[Trial]]:
-    trials = [load(path, Trial) for path in model.trials()]
-    return [[each for each in trials if each.confirming == side] for side in (False, True)]
+    trials = (load(path, Trial) for path in model.trials())
+    return [list(own) for _, own in groupby(trials, lambda each: each.duel)]
 
 
 def _share_gains(shop: Workshop, history: Sequence[Iteration]) -> list[tuple[float, float]]:

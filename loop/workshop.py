@@ -39,7 +39,6 @@ class Purpose(IntEnum):
     BATCH = 2
     PROBE = 3
     SEARCH = 4
-    CONFIRMING = 5
     FITTING = 6
 
 
@@ -63,12 +62,11 @@ class Workshop:
     def assessor(self) -> Assessor:
         return Assessor(self.config, self.folder, self.roles, self.detector)
 
-    def seed(self, index: int, purpose: Purpose) -> int:
+    def seed(self, index: int, purpose: Purpose, repeat: int = 0) -> int:
         """Each night has its own, or it would render the inherited frames again."""
         night = [inherited.night] if (inherited := self.folder.inherited()) else []
-        return int(
-            np.random.SeedSequence([self.config.seed, index, purpose, *night]).generate_state(1)[0] >> 1
-        )
+        sequence = np.random.SeedSequence([self.config.seed, index, purpose, *night])
+        return int(sequence.generate_state(repeat + 1)[repeat] >> 1)
 
     def start(self, folder: ModelFolder, model: str, offline_model: str | None) -> Start:
         """Fixes the starting weights, so that a later download or edit cannot change them."""

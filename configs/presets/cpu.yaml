@@ -8,4 +8,4 @@ train:
   challenger_steps: 2500
   batch: 16
 render: {frames: 1500}
-search: {trials: 8, frames: 96, steps: 40}
+search: {trials: 6, frames: 96, steps: 40}

@@ -4,4 +4,4 @@ size_px: 96
 iterations: 2
 train: {model: yolov8n.yaml, steps: 400, challenger_steps: 250}
 render: {frames: 240}
-search: {trials: 4, frames: 32, steps: 15}
+search: {trials: 2, duels: 1, frames: 32, steps: 15}

@@ -7,4 +7,4 @@ train:
   challenger_steps: 6000
   batch: 32
 render: {frames: 3000}
-search: {trials: 12, frames: 192, steps: 60}
+search: {trials: 10, frames: 192, steps: 60}

@@ -11,4 +11,4 @@ train:
   real_share: 0.5
   real_finish: 0
 render: {frames: 8500, expand: 0} # four kept batches match the paper's 34,000 frames
-search: {trials: 12, frames: 192, steps: 60}
+search: {trials: 10, frames: 192, steps: 60}

@@ -4,4 +4,4 @@ iterations: 1
 train: {model: yolov8n.yaml, steps: 20, challenger_steps: 10, batch: 8}
 render: {frames: 24}
 fit: {rounds: 1, frames: 16}
-search: {trials: 4, frames: 8, steps: 2}
+search: {trials: 2, duels: 1, frames: 8, steps: 2}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import batched
 
 from evaluator.mining.scores import Evaluation
 from loop.differences import Setting, changes
@@ -33,15 +34,14 @@ def move(folder: RunFolder, history: Sequence[Iteration], index: int) -> Move:
     trials = (
         [load(path, Trial) for path in folder.iteration(index).trials()] if decision.tuner == "optuna" else []
     )
-    return Move(
-        decision, changes(load(base.decision, Decision), decision), [*reasons, *_confirmations(trials)]
-    )
+    return Move(decision, changes(load(base.decision, Decision), decision), [*reasons, *_duels(trials)])
 
 
-def _confirmations(trials: Sequence[Trial]) -> Iterator[str]:
-    if len(pair := [each for each in trials if each.confirming]) == 2:
-        old, new = pair
-        for surface in (surface for surface, each in new.mix.distributions.items() if each.weight):
-            fate = "taken" if new.ap50[surface] > old.ap50[surface] else "not taken"
-            scores = f"{new.ap50[surface]:.2f} against {old.ap50[surface]:.2f}"
-            yield f"{surface}: the searched ranges scored {scores} in the deciding trial, and were {fate}."
+def _duels(trials: Sequence[Trial]) -> Iterator[str]:
+    pairs = list(batched((each for each in trials if each.duel), 2, strict=True))
+    for surface, each in pairs[0][1].mix.distributions.items() if pairs else ():
+        if each.weight:
+            scores = [(new.ap50[surface], old.ap50[surface]) for old, new in pairs]
+            fate = "taken" if all(new > old for new, old in scores) else "not taken"
+            listed = ", ".join(f"{new:.2f} to {old:.2f}" for new, old in scores)
+            yield f"{surface}: against the present ranges, the searched ones scored {listed}, and were {fate}."

@@ -7,8 +7,8 @@ from evaluator.mining.scores import Evaluation
 from loop.config import SearchConfig
 from loop.records import Answer, Decision, Mix, Trial
 
-# Measures mixes as the trials with these numbers; if the flag is set, with other random draws than before.
-Probe = Callable[[dict[int, Mix], bool], list[Trial]]
+# Measures mixes as the trials with these numbers, with the random draws of a duel (0 while exploring).
+Probe = Callable[[dict[int, Mix], int], list[Trial]]
 # Puts a proposal, beside the present mix, to an engineer. None if nobody is to be asked this time.
 Consult = Callable[[Mix, Mix], Answer | None]
 

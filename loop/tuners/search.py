@@ -19,8 +19,8 @@ _SEARCHED = [name for name, each in PARAMETERS.items() if each.of != "batch" and
 
 
 def search(current: Round) -> Decision:
-    """The best trial is mostly the luckiest. So the better third are averaged, and must win once more."""
-    start, exploring = aimed(current.mix, current.failures), current.search.trials - 2
+    """The best trial is mostly the luckiest. So the better third are averaged, and must win every duel."""
+    start, exploring = aimed(current.mix, current.failures), current.search.trials
     surfaces = [surface for surface, each in start.distributions.items() if each.weight]
     trials: list[Trial] = []
     wave = max(2, min(current.side_by_side, exploring // 2))  # the later half must learn from the earlier
@@ -31,11 +31,21 @@ def search(current: Round) -> Decision:
             number: _moved(start, {surface: own[number - first] for surface, own in points.items()})
             for number in numbers
         }
-        trials += current.probe(mixes, False)
+        trials += current.probe(mixes, 0)
     best = {surface: _consensus(current, surface, [*current.earlier, trials]) for surface in surfaces}
-    old, new = current.probe({exploring: start, exploring + 1: _moved(start, best)}, True)
-    confirmed = {surface: point for surface, point in best.items() if new.ap50[surface] > old.ap50[surface]}
-    return Decision(tuner="optuna", **dict(_moved(start, confirmed)) | {"real_share": _real_share(current)})
+    moved = _moved(start, _unbeaten(current, start, best))
+    return Decision(tuner="optuna", **dict(moved) | {"real_share": _real_share(current)})
+
+
+def _unbeaten(current: Round, start: Mix, points: Mapping[Surface, Point]) -> Mapping[Surface, Point]:
+    """Ranges that are no better win half of their duels, however noisy the trials are."""
+    rival = _moved(start, points)
+    for duel in range(1, current.search.duels + 1):
+        number = current.search.trials + 2 * (duel - 1)
+        old, new = current.probe({number: start, number + 1: rival}, duel)
+        if not (points := {name: each for name, each in points.items() if new.ap50[name] > old.ap50[name]}):
+            break
+    return points
 
 
 def _next_points(

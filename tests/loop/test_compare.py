@@ -10,7 +10,7 @@ from loop.config_layers import build_config
 from tests.loop.conftest import Desk
 
 TINY = "device=cpu train.steps=3 train.challenger_steps=2 render.frames=8"
-TINY += " fit.rounds=0 search.trials=3 search.frames=4"
+TINY += " fit.rounds=0 search.trials=1 search.frames=4"
 
 
 @pytest.fixture(scope="module")

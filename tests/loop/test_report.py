@@ -39,7 +39,7 @@ def test_the_report_leads_with_the_verdict_and_needs_no_other_file(finished, tmp
     assert row[0] == "hall @ $5, [old]/new"
     for each in (each for each in slices if each["structure"] and each["surface"]):
         assert row[headings.index(each["surface"])].startswith(f"{each['ap50']:.2f}")
-    assert "in the deciding trial" in text
+    assert "against the present ranges" in text
     assert not [each.text for each in page("p") if re.search(r"\.[A-Z]", each.text)]
     assert not page(["script", "link", "a"])
     assert not [each for each in page("img") if "test_" in each["alt"] or not each["src"].startswith("data:")]

@@ -52,7 +52,7 @@ class Terminal:
 @pytest.fixture(scope="module")
 def first_question(tmp_path_factory, data):
     desk = Desk(tmp_path_factory.mktemp("waiting"))
-    small = "search.trials=3", "search.frames=4", "score_sealed=false"
+    small = "search.trials=1", "search.frames=4", "score_sealed=false"
     arguments = *QUICK, "--tuner", "manual", "--iterations", 2, *(f"--set={each}" for each in small)
     shown = desk.call("run", "--data", data, "--out", "run", *arguments, status=3).stderr
     assert "review.html" in shown

@@ -30,7 +30,7 @@ def tune_mix(
     failures,
     measure=lambda mix, surface: 0.5,
     mix=None,
-    trials=3,
+    trials=1,
     earlier=None,
     gains=(),
     seed=0,
@@ -39,10 +39,9 @@ def tune_mix(
     """The round's trials are added to `earlier`."""
     measured = []
 
-    def probe(mixes, confirming):
+    def probe(mixes, duel):
         new = [
-            Trial(mix=each, confirming=confirming, ap50={s: measure(each, s) for s in START})
-            for each in mixes.values()
+            Trial(mix=each, duel=duel, ap50={s: measure(each, s) for s in START}) for each in mixes.values()
         ]
         measured.extend(new)
         return new
@@ -51,13 +50,13 @@ def tune_mix(
     tuned = TUNERS[name](
         Round(1, failures, mix, mix_of(), list(earlier or ()), lambda: gains, probe, 2, consult, search, seed)
     )
-    assert len(measured) == (0 if name == "none" else trials)
+    assert sum(not each.duel for each in measured) == (0 if name == "none" else trials)
     if earlier is not None:
         earlier.append(measured)
     return tuned
 
 
-def tune(name, failures, measure=lambda distribution: 0.5, distributions=START, trials=3):
+def tune(name, failures, measure=lambda distribution: 0.5, distributions=START, trials=1):
     return tune_mix(
         name,
         failures,
@@ -176,14 +175,25 @@ def test_later_rounds_use_the_earlier_trials_and_stay_within_reach_of_the_first_
     assert 3.5 < max(thick(each.mix, surface) for each in tried[0] for surface in START) < 4.01
 
 
-def test_a_lucky_trial_that_does_not_win_again_moves_nothing():
-    calls = Counter()
+@pytest.mark.parametrize("lost", [1, 2, 3, None])
+def test_a_lucky_trial_that_loses_one_duel_moves_nothing_and_ends_the_duels(lost):
+    duels = [score for duel in (1, 2, 3) for score in (0.5, 0.4 if duel == lost else 0.6)]
+    scores, tried = {surface: iter([0.1, 0.9, *duels]) for surface in START}, []
+    tuned = tune_mix(
+        "optuna",
+        evaluation_with(unknown=10),
+        lambda _, surface: next(scores[surface]),
+        trials=2,
+        earlier=tried,
+    )
+    assert (tuned.distributions == START) == bool(lost)
+    assert tried[0][-1].duel == (lost or 3)
 
-    def luck(mix, surface):
-        calls[surface] += 1
-        return {2: 0.9, 5: 0.5, 6: 0.4}.get(calls[surface], 0.1)
 
-    assert tune_mix("optuna", evaluation_with(unknown=10), luck, trials=6).distributions == START
+def test_noise_alone_seldom_moves_a_surface():
+    rng, failures = np.random.default_rng(0), evaluation_with(unknown=10)
+    rounds = [tune("optuna", failures, lambda _: rng.random(), trials=2) for _ in range(40)]
+    assert 0.05 < np.mean([each[surface] != START[surface] for each in rounds for surface in START]) < 0.2
 
 
 def test_the_real_share_follows_the_full_trainings_within_its_spread():
