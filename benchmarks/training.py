@@ -92,6 +92,7 @@ def main(
         learning_rate=0.002,
         mosaic=0.5,
         size_px=size,
+        growing=True,
         seed=seed,
     )
     with open_detector(folder / "log", device, usable_cores()) as detector:

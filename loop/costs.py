@@ -1,14 +1,17 @@
 """The seconds that each part of a run should take, by stage."""
 
 from dataclasses import dataclass
+from statistics import fmean
 
 from loop.config import Config
 from loop.detector.process import LANES
+from loop.detector.schedule import growing_sizes_px
 from loop.lengths import batch_frames, search_trials, training_steps
 from loop.speeds import Speeds
 
 _HEAD_STEP = 0.6  # a trial's step, which trains the head alone, against a whole one
 _ALONE = 1.2  # a step with all the threads, against one of two trainings side by side
+_FIXED = 0.15  # the share of a step that does not shrink with its pictures
 _SCORING_S, _LOADING_S = 6, 2  # an evaluation with its pictures; the start of a training
 _CLOSING_S = 12  # the exports, the report and the last of MLflow
 Seconds = dict[str, float]
@@ -53,7 +56,9 @@ class Costs:
             "predicting": tiles * self.speeds.tile_s + 2 * _SCORING_S + _CLOSING_S,
         }
 
-    def _steps(self, index: int, effort: float) -> int:
-        return training_steps(
-            self.config, self.real_pictures, index, self.config.train.warm_start and index > 0, effort
-        )
+    def _steps(self, index: int, effort: float) -> float:
+        """Counted as steps at full size."""
+        train, size_px = self.config.train, self.config.size_px
+        steps = training_steps(self.config, self.real_pictures, index, train.warm_start and index > 0, effort)
+        sizes = growing_sizes_px(size_px) if train.growing else [size_px]
+        return steps * (_FIXED + (1 - _FIXED) * fmean((each / size_px) ** 2 for each in sizes))

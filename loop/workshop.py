@@ -147,7 +147,7 @@ class Workshop:
             size_px=self.scale.size_px,
             tile_px=self.scale.tile_px,
             **training.model_dump(include={"steps", "seed", "real_share"}),
-            **train.model_dump(include={"batch", "real_finish", "mosaic"}),
+            **train.model_dump(include={"batch", "real_finish", "mosaic", "growing"}),
             learning_rate=train.rate(load(self.folder.start.origin, Start).pretrained),
         )
         return job.model_copy(update=changes)

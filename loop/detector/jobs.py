@@ -56,6 +56,7 @@ class Train(BaseModel):
     mosaic: float
     new_head: bool = False  # train only a new head, on the features that the model has
     size_px: int
+    growing: bool = False  # the first steps see smaller pictures
     tile_px: int | None = None  # stored with the weights, so that they are used at the scale they learnt
     seed: int
 

@@ -1,9 +1,15 @@
-"""Which picture each place of each optimiser step gets."""
+"""Which picture each place of each optimiser step gets, and at what size."""
+
+import math
 
 import numpy as np
 from numpy.typing import NDArray
 
 from loop.detector.jobs import Train
+
+_GROWTH = 0.55, 0.75, 1  # of the size, in each third of a training
+_COARSEST_STRIDE_PX = 64  # a P6 model's; others have 32
+_LEAST_PX = 128  # below it, a step is hardly any faster
 
 
 def schedule(job: Train) -> NDArray[np.int_]:
@@ -22,3 +28,17 @@ def schedule(job: Train) -> NDArray[np.int_]:
             passes = [rng.permutation(size) for _ in range(-(-count // size))]
             order[chosen] = first + np.concatenate(passes)[:count]
     return order
+
+
+def growing_sizes_px(size_px: int) -> list[int]:
+    """For equal parts of a training. A step's time follows its pixels."""
+    least, stride = min(size_px, _LEAST_PX), math.gcd(size_px, _COARSEST_STRIDE_PX)
+    return [max(least, round(share * size_px / stride) * stride) for share in _GROWTH]
+
+
+def step_size_px(job: Train, step: int) -> int:
+    """The very first step is at full size, so that a lack of memory shows at once."""
+    if not job.growing or not step:
+        return job.size_px
+    sizes = growing_sizes_px(job.size_px)
+    return sizes[(len(sizes) * (step + 1) - 1) // job.steps]

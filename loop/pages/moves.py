@@ -44,4 +44,4 @@ def _duels(trials: Sequence[Trial]) -> Iterator[str]:
             scores = [(new.ap50[surface], old.ap50[surface]) for old, new in pairs]
             fate = "taken" if all(new > old for new, old in scores) else "not taken"
             listed = ", ".join(f"{new:.2f} to {old:.2f}" for new, old in scores)
-            yield f"{surface}: against the present ranges, the searched ones scored {listed}, and were {fate}."
+            yield f"{surface}: against the present ranges, new ones scored {listed}, and were {fate}."

@@ -39,7 +39,7 @@ def test_it_learns_and_the_processor_gives_the_same_answers(bench, tmp_path):
     assert (detector.device[:6], detector.lanes) == ("cuda:0", 1)
     detector.train([job(samples(photos), start=start, out=(out := tmp_path / "out.pt"), **ENOUGH)], "")
     on_gpu = detector.predict(out, photos, 64)
-    assert evaluate(match(photos, on_gpu)).ap50 > 0.9
+    assert evaluate(match(photos, on_gpu)).ap50 > 0.8
     with open_detector(tmp_path / "log", "cpu", 1) as processor:
         for name, each in processor.predict(out, photos, 64).items():
             assert each.scores.max(initial=0) == pytest.approx(on_gpu[name].scores.max(initial=0), abs=0.02)

@@ -13,7 +13,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from loop.detector.augmenting import Picture, augmented, read_picture
 from loop.detector.jobs import Train
-from loop.detector.schedule import schedule
+from loop.detector.schedule import schedule, step_size_px
 
 _MOSAIC_UNTIL = 0.9  # of the steps
 _CACHE_BYTES = 2**29
@@ -40,7 +40,7 @@ class ScheduledPictures(Dataset[Picture]):
                 (0, len(job.real)) if chosen[0] < len(job.real) else (len(job.real), len(job.rendered))
             )
             chosen += (first + rng.integers(count, size=3)).tolist()
-        return augmented([self._read(index) for index in chosen], job.size_px, rng)
+        return augmented([self._read(index) for index in chosen], step_size_px(job, place // job.batch), rng)
 
 
 def collated(pictures: list[Picture]) -> dict[str, torch.Tensor]:

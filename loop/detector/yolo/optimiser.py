@@ -12,11 +12,9 @@ _ADAM_RMS = 0.2  # of AdamW's usual step, so that one learning rate serves both
 
 
 class Optimiser(torch.optim.AdamW):
-    """`dtype` is the one in which updates are orthogonalised."""
-
-    def __init__(self, parameters: Iterable[torch.Tensor], rate: float, dtype: torch.dtype) -> None:
+    def __init__(self, parameters: Iterable[torch.Tensor], rate: float) -> None:
         self._filters: dict[torch.Size, list[torch.Tensor]] = defaultdict(list)  # one product for each shape
-        self._dtype, others = dtype, list[torch.Tensor]()
+        others: list[torch.Tensor] = []
         for each in (each for each in parameters if each.requires_grad):
             is_filter = each.ndim == 4 and min(each.shape[:2]) >= _NARROWEST
             (self._filters[each.shape] if is_filter else others).append(each)
@@ -38,7 +36,7 @@ class Optimiser(torch.optim.AdamW):
         for shape, own in self._filters.items():
             gradients = _stacked([torch.zeros_like(each) if each.grad is None else each.grad for each in own])
             ahead = gradients.lerp_(self._momenta[shape].lerp_(gradients, 1 - _MOMENTUM), _MOMENTUM)
-            updates = orthogonalised(ahead.to(self._dtype))
+            updates = orthogonalised(ahead)
             size = rate * _ADAM_RMS * max(updates.shape[1:]) ** 0.5
             for each, update in zip(own, updates, strict=True):
                 filters = each.permute(0, 2, 3, 1)
@@ -47,16 +45,26 @@ class Optimiser(torch.optim.AdamW):
 
 
 def orthogonalised(matrices: torch.Tensor) -> torch.Tensor:
-    """Brings the singular values of each (n, rows, columns) near 1, by Newton-Schulz steps."""
+    """Brings the singular values of each (n, rows, columns) near 1, by Newton-Schulz steps.
+
+    The steps work on the small Gram matrix, which halves their time and needs float32.
+    """
     if matrices.shape[1] > matrices.shape[2]:
         return orthogonalised(matrices.mT).mT
     matrices = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-7)
-    for _ in range(4):
-        gram = matrices @ matrices.mT
-        matrices = matrices.baddbmm(
-            gram.baddbmm(gram, gram, beta=-4.775, alpha=2.0315), matrices, beta=3.4445
-        )
-    return matrices
+    gram = matrices @ matrices.mT
+    factor = product = _factor(gram)
+    for _ in range(3):
+        gram = factor @ gram @ factor
+        factor = _factor(gram)
+        product = factor @ product
+    return product @ matrices
+
+
+def _factor(gram: torch.Tensor) -> torch.Tensor:
+    factor = gram.baddbmm(gram, gram, beta=-4.775, alpha=2.0315)
+    factor.diagonal(dim1=1, dim2=2).add_(3.4445)
+    return factor
 
 
 def _stacked(filters: list[torch.Tensor]) -> torch.Tensor:

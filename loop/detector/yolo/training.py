@@ -78,16 +78,12 @@ class _Trainer(DetectionTrainer):  # type: ignore[misc]
 
     def build_optimizer(self, model: Any, **_: Any) -> Optimiser:
         self.mask_loss = MaskLoss(model).to(self.device)
-        self.in_bfloat = self.amp if self.device.type != "cpu" else bfloat.is_native()
-        parameters = [*model.parameters(), *self.mask_loss.parameters()]
-        return Optimiser(
-            parameters, self.job.learning_rate, torch.bfloat16 if self.in_bfloat else torch.float32
-        )
+        return Optimiser([*model.parameters(), *self.mask_loss.parameters()], self.job.learning_rate)
 
     def _setup_train(self) -> None:
         super()._setup_train()
         # Only now, so that the averaged copy, which is what gets saved, stays a stock model.
-        if self.device.type == "cpu" and self.in_bfloat:
+        if self.device.type == "cpu" and bfloat.is_native():
             bfloat.use_in_forward_pass(self.model)
         if not self.job.new_head:
             self.mask_loss.add_to(self.model)
