@@ -18,6 +18,7 @@ from evaluator.photo import Tags
 SliceKey = tuple[str | None, str | None]  # None where the slice takes every value of a tag
 EVERYTHING: SliceKey = None, None
 _USUAL_CONFIDENCE = 0.25
+_MARGIN = 0.02  # the most that a threshold lies below the last score that it takes, as a share of that
 
 
 def slices_of(tags: Iterable[Tags]) -> set[SliceKey]:
@@ -108,12 +109,14 @@ class Tally:
         return photos, boxes
 
     def _best_confidence(self) -> float:
-        """The threshold with the highest F1 at IoU 0.5."""
+        """The threshold with the highest F1 at IoU 0.5. It lies below a score, which an export may round."""
         right = np.bincount(self.hit_detection[self.hit_step == 0], minlength=len(self.scores))
         if not right.any():
             return _USUAL_CONFIDENCE
         f1 = 2 * np.cumsum(right) / (np.arange(1, len(right) + 1) + len(self.found_at))
-        return float(self.scores[np.argmax(f1 * (np.diff(self.scores, append=-np.inf) < 0))])
+        gaps = -np.diff(self.scores, append=-np.inf)
+        last = np.argmax(f1 * (gaps > 0))
+        return float(self.scores[last] - min(gaps[last] / 2, _MARGIN * abs(self.scores[last])))
 
 
 @dataclass(frozen=True)

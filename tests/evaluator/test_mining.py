@@ -23,6 +23,12 @@ def errors(truth, *found):
     return {kind: count for kind, count in result.errors.items() if count}
 
 
+@pytest.mark.parametrize(("alarm", "expected"), [(0.59, 0.595), (0.1, 0.588), (None, 0.588)])
+def test_the_confidence_leaves_room_for_rounding_on_both_sides(alarm, expected):
+    found = detections((*BOX, 0.6), *([(*FAR, alarm)] if alarm else []))
+    assert Tally(match([photo("a", [BOX])], {"a": found})).confidence == pytest.approx(expected)
+
+
 def test_each_error_has_one_kind():
     assert errors([BOX], (*BOX, 0.9)) == {}
     assert errors([BOX], (*BOX, 0.4)) == {"miss": 1}
