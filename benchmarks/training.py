@@ -57,10 +57,12 @@ def train_stock(job: Train, epochs: int, folder: Path, device: str) -> Path:
     return folder / "stock/weights/last.pt"
 
 
-def train_ours(job: Train, epochs: int, folder: Path, device: str, threads: int) -> Path:
+def train_ours(
+    job: Train, epochs: int, folder: Path, device: str, threads: int, growing: bool = False
+) -> Path:
     with open_detector(folder / "log", device, threads) as detector:
         job.out.unlink(missing_ok=True)
-        detector.train([job], "crackloop")
+        detector.train([job.model_copy(update={"growing": growing})], "crackloop")
     return job.out
 
 
@@ -92,7 +94,6 @@ def main(
         learning_rate=0.002,
         mosaic=0.5,
         size_px=size,
-        growing=True,
         seed=seed,
     )
     with open_detector(folder / "log", device, usable_cores()) as detector:
@@ -102,6 +103,7 @@ def main(
         stock_threads = [max(1, cores - 1)] if device == "cpu" else []
         for threads in (cores, *stock_threads):
             trainings[f"crackloop on {threads} threads"] = partial(train_ours, threads=threads)
+        trainings["crackloop on growing pictures"] = partial(train_ours, threads=cores, growing=True)
         for name, train in trainings.items():
             began = time.perf_counter()
             weights = train(job, epochs, folder, device)

@@ -47,7 +47,7 @@ class TrainConfig(_Section):
     batch: int = Field(16, ge=2)
     learning_rate: float | None = Field(None, gt=0, le=1)
     mosaic: Share = 0.25
-    growing: bool = True
+    growing: bool = False
     real_share: Share = 0.5
     real_finish: Share = 0.15
 

@@ -10,6 +10,5 @@ train:
   learning_rate: 0.001
   real_share: 0.5
   real_finish: 0
-  growing: false
 render: {frames: 8500, expand: 0} # four kept batches match the paper's 34,000 frames
 search: {trials: 10, frames: 192, steps: 60}
