@@ -47,7 +47,7 @@ class Optimiser(torch.optim.AdamW):
 def orthogonalised(matrices: torch.Tensor) -> torch.Tensor:
     """Brings the singular values of each (n, rows, columns) near 1, by Newton-Schulz steps.
 
-    The steps work on the small Gram matrix, which halves their time and needs float32.
+    The steps work on the small Gram matrix, which is cheaper for wide matrices and needs float32.
     """
     if matrices.shape[1] > matrices.shape[2]:
         return orthogonalised(matrices.mT).mT
