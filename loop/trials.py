@@ -39,8 +39,7 @@ def probe(shop: Workshop, base: ModelFolder, index: int, mixes: dict[int, Mix], 
     models = [ModelFolder(path.with_suffix("")) for path in due]
     title = f"Iteration {index}, trial {' and '.join(str(each + 1) for each in mixes)}"
     brief = Training(parent=None, batches=(), steps=search.steps, seed=seed, real_share=0)
-    rate = shop.config.train.rate(pretrained=False)
-    head = {"real": [], "new_head": True, "growing": False, "learning_rate": rate}
+    head = {"real": [], "new_head": True, "learning_rate": shop.config.train.rate(pretrained=False)}
     objectives = [_NOTHING] * len(due)
     with suppress(RequestError):  # ranges that cannot be flown score nothing
         batches = {model.batch: mix for model, mix in zip(models, due.values(), strict=True)}

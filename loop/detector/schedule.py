@@ -37,8 +37,11 @@ def growing_sizes_px(size_px: int) -> list[int]:
 
 
 def step_size_px(job: Train, step: int) -> int:
-    """The very first step is at full size, so that a lack of memory shows at once."""
-    if not job.growing or not step:
+    """The very first step is at full size, so that a lack of memory shows at once.
+
+    So is every step of a new head, since frozen features cannot adapt to another size.
+    """
+    if not job.growing or job.new_head or not step:
         return job.size_px
     sizes = growing_sizes_px(job.size_px)
     return sizes[(len(sizes) * (step + 1) - 1) // job.steps]

@@ -216,6 +216,8 @@ def test_pictures_grow_to_the_full_size_in_whole_strides(size_px, steps):
     assert min(sizes) >= max(size_px / 2, min(size_px, 128))
     assert not any(each % (32 if size_px % 64 else 64) for each in sizes)
     assert {step_size_px(fixed, step) for step in range(steps)} == {size_px}
+    head = growing.model_copy(update={"new_head": True})
+    assert {step_size_px(head, step) for step in range(steps)} == {size_px}
 
 
 def test_a_growing_training_feeds_whole_batches_of_one_size_and_resumes_to_the_same_weights(bench, tmp_path):
