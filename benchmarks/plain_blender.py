@@ -100,7 +100,8 @@ def write_indices(scene, folder):
     """Has each render also write its materials' indices to mask.bmp."""
     scene.render.use_compositing = bpy.context.view_layer.use_pass_material_index = True
     scene.render.compositor_device = "CPU"
-    tree = scene.compositing_node_group = bpy.data.node_groups.new("mask", "CompositorNodeTree")
+    tree = bpy.data.node_groups.new("mask", "CompositorNodeTree")
+    scene.compositor_effects.new("mask").node_group = tree
     layers, scaled, writer = map(
         tree.nodes.new, ("CompositorNodeRLayers", "ShaderNodeMath", "CompositorNodeOutputFile")
     )
