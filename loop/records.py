@@ -105,6 +105,9 @@ class Trial(Record):
     duel: int  # 0 while exploring; each duel has random draws of its own
     ap50: dict[Surface, float]
 
+    def beats(self, other: "Trial", surface: Surface) -> bool:
+        return self.ap50[surface] > other.ap50[surface]
+
 
 class Decision(Mix):
     tuner: TunerName

@@ -41,7 +41,6 @@ def _duels(trials: Sequence[Trial]) -> Iterator[str]:
     pairs = list(batched((each for each in trials if each.duel), 2, strict=True))
     for surface, each in pairs[0][1].mix.distributions.items() if pairs else ():
         if each.weight:
-            scores = [(new.ap50[surface], old.ap50[surface]) for old, new in pairs]
-            fate = "taken" if all(new > old for new, old in scores) else "not taken"
-            listed = ", ".join(f"{new:.2f} to {old:.2f}" for new, old in scores)
+            fate = "taken" if all(new.beats(old, surface) for old, new in pairs) else "not taken"
+            listed = ", ".join(f"{new.ap50[surface]:.2f} to {old.ap50[surface]:.2f}" for old, new in pairs)
             yield f"{surface}: against the present ranges, new ones scored {listed}, and were {fate}."

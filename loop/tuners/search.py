@@ -43,7 +43,7 @@ def _unbeaten(current: Round, start: Mix, points: Mapping[Surface, Point]) -> Ma
     for duel in range(1, current.search.duels + 1):
         number = current.search.trials + 2 * (duel - 1)
         old, new = current.probe({number: start, number + 1: rival}, duel)
-        if not (points := {name: each for name, each in points.items() if new.ap50[name] > old.ap50[name]}):
+        if not (points := {name: each for name, each in points.items() if new.beats(old, name)}):
             break
     return points
 

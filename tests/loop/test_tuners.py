@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import product
 
 import numpy as np
 import pytest
@@ -7,14 +8,19 @@ from evaluator.mining.evaluation import evaluate
 from evaluator.mining.matching import match
 from evaluator.traits import TRAITS
 from generator.batch import render_batch
+from generator.errors import RequestError
 from generator.parameters import built_in_distributions, shares
 from generator.request import Request
 from generator.scenes.files import BUILT_IN, load_scenes
 from loop.config import SearchConfig
+from loop.config_layers import build_config
 from loop.records import Answer, Limit, Mix, Trial
+from loop.run_folder import RunFolder
+from loop.trials import probe
 from loop.tuners.choice import TUNERS
 from loop.tuners.contract import Round
 from loop.tuners.weights import reweighted
+from loop.workshop import Workshop
 from tests.support import batch_rows, detections, evaluation_with, photo
 
 START = built_in_distributions()
@@ -188,6 +194,22 @@ def test_a_lucky_trial_that_loses_one_duel_moves_nothing_and_ends_the_duels(lost
     )
     assert (tuned.distributions == START) == bool(lost)
     assert tried[0][-1].duel == (lost or 3)
+
+
+def test_rivals_share_their_random_draws_and_each_duel_has_new_ones(tmp_path):
+    calls = []
+
+    class Unflyable(Workshop):
+        def render_mixes(self, mixes, count, seed, title):
+            calls.append((len(mixes), seed))
+            raise RequestError("no flight")
+
+    config, folder = build_config(preset="cpu", options={"data": "x"}), RunFolder(tmp_path)
+    shop = Unflyable(config, folder, *[None] * 5)
+    for index, duel in product((1, 2), range(4)):
+        trials = probe(shop, folder.iteration(0), index, {2 * duel: mix_of(), 2 * duel + 1: mix_of()}, duel)
+        assert [(each.duel, set(each.ap50.values())) for each in trials] == [(duel, {0})] * 2
+    assert [rivals for rivals, _ in set(calls)] == [2] * 8
 
 
 def test_noise_alone_seldom_moves_a_surface():
