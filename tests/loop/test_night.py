@@ -164,6 +164,16 @@ def test_iterations_are_sized_so_that_the_run_ends_within_its_hours(tmp_path, ho
     assert efforts[:-2] == [1] * len(efforts[:-2])
 
 
+def test_growing_pictures_are_expected_to_save_a_third_of_the_training():
+    """Measured on the cpu preset: 0.62 s a step against 0.91."""
+
+    def seconds(growing):
+        config = build_config(preset="cpu", options={"data": "x"}, settings=[f"train.growing={growing}"])
+        return Costs(config, Speeds(0.455, 0.01, 3, 0.05, 1, 1), 300, 300, 300).iteration(0)["training"]
+
+    assert seconds(True) / seconds(False) == pytest.approx(0.62 / 0.91, abs=0.03)
+
+
 def test_too_few_hours_are_refused_before_any_training(data, desk):
     long = "--data", data, "--out", "run", *QUICK, "--set", "train.challenger_steps=1000000"
     assert "do not fit one iteration" in desk.call("run", *long, "--hours", 0.5, status=2).stderr
