@@ -9,7 +9,7 @@ from generator.surfaces.photos import PhotoTexture
 from loop.detector.jobs import Sample
 from loop.detector.staging import samples
 from loop.fitting import fit
-from loop.own_textures import cut_textures
+from loop.own_textures import cut_textures, for_frame
 from loop.records import Fit, Mix
 from loop.stages import once
 from loop.translation import photos_by_surface
@@ -46,18 +46,20 @@ def _fitted(shop: Workshop) -> Fit:
         surface: [name for name, value in each if value != getattr(usual[surface], name)]
         for surface, each in config.distributions.items()
     }
+    start, rounds = shop.stock.starting(config.distributions), config.fit.rounds
+    cut = {
+        surface: cut_textures(
+            photos.get(surface, ()) if config.fit.textures else (), surface, shop.folder.textures
+        )
+        for surface in start
+    }
 
     def textures(distributions: Distributions) -> list[PhotoTexture]:
         lens = Lens.of(config.render.camera, config.size_px, shop.stock.zoom)
         return [
             texture
             for surface, each in distributions.items()
-            for texture in cut_textures(
-                photos.get(surface, ()) if config.fit.textures else (),
-                surface,
-                sum(each.distance_m) / 2 * lens.width_px / lens.focal_px,
-                shop.folder.textures,
-            )
+            for texture in for_frame(cut[surface], sum(each.distance_m) / 2 * lens.width_px / lens.focal_px)
         ]
 
     def pilot(number: int, distributions: Distributions) -> Mapping[Surface, Sequence[Sample]]:
@@ -67,7 +69,6 @@ def _fitted(shop: Workshop) -> Fit:
         shop.render_mixes({out: mix}, count, seed, title, textures(distributions))
         return {surface: shop.frames(out, surface) for surface in distributions}
 
-    start, rounds = shop.stock.starting(config.distributions), config.fit.rounds
     if inherited := shop.folder.inherited():
         start, rounds = {name: inherited.mix.distributions.get(name, each) for name, each in start.items()}, 0
     result = fit(start, photos, pinned, pilot, rounds)

@@ -17,10 +17,8 @@ _NARROWEST = 0.3  # of the frame: a narrower strip repeats too plainly
 _CELLS = 32
 
 
-def cut_textures(
-    samples: Sequence[Sample], surface: Surface, frame_m: float, folder: Path
-) -> list[PhotoTexture]:
-    """In a frame of `frame_m`, each is as large as it was in its photo, and is named within the folder.
+def cut_textures(samples: Sequence[Sample], surface: Surface, folder: Path) -> list[PhotoTexture]:
+    """In a frame of one metre, each is as large as it was in its photo, and is named within the folder.
 
     Only cracked photos are taken, since an undamaged one may show anything.
     """
@@ -37,11 +35,16 @@ def cut_textures(
         tile = np.pad(bare, [(0, len(bare)), (0, bare.shape[1]), (0, 0)], "symmetric")
         folder.mkdir(parents=True, exist_ok=True)
         Image.fromarray(tile).save(path := folder / f"{surface}_{len(textures):03d}.jpg", quality=97)
-        width_m = frame_m * tile.shape[1] / side
+        width_m = tile.shape[1] / side
         textures.append(PhotoTexture(surface=surface, colour=Path(path.name), height=None, width_m=width_m))
         if len(textures) == _MOST:
             break
     return textures if len(textures) >= _FEWEST else []
+
+
+def for_frame(textures: Sequence[PhotoTexture], frame_m: float) -> list[PhotoTexture]:
+    """Cut textures, as large in a frame of `frame_m` as they were in their photos."""
+    return [each.model_copy(update={"width_m": each.width_m * frame_m}) for each in textures]
 
 
 def bare_window(boxes: Boxes, width: int, height: int) -> Window:

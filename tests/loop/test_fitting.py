@@ -12,7 +12,7 @@ from loop.config import RenderConfig
 from loop.detector.jobs import Sample
 from loop.detector.staging import sample
 from loop.fitting import fit, look_of
-from loop.own_textures import bare_window, cut_textures
+from loop.own_textures import bare_window, cut_textures, for_frame
 from loop.records import Mix
 from loop.rendering import Stock, seen_from
 from loop.translation import photos_by_surface
@@ -52,12 +52,14 @@ def red_cracks(folder, count):
 def test_a_few_cracks_are_no_evidence(tmp_path):
     few = list(red_cracks(tmp_path / "photos", 4))
     assert fit(START, {"concrete": few}, {}, None, 3).distributions == START
-    assert cut_textures(few, "concrete", 1, tmp_path) == []
+    assert cut_textures(few, "concrete", tmp_path) == []
 
 
 def test_textures_hold_no_crack_and_move_with_their_batch(tmp_path):
     run = tmp_path / "run"
-    textures = cut_textures(list(red_cracks(tmp_path / "photos", 6)), "concrete", 0.5, run / "textures")
+    textures = for_frame(
+        cut_textures(list(red_cracks(tmp_path / "photos", 6)), "concrete", run / "textures"), 0.5
+    )
     assert len(textures) == 6
     for each in textures:
         pixels = np.asarray(Image.open(run / "textures" / each.colour), int)
