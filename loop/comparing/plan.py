@@ -76,6 +76,10 @@ class ComparisonFolder:
         name = f"seed_{seed}_{'tuned' if tuned else 'untuned'}"
         return RunFolder(self.root / "runs" / name, staged=self.root / "staged")
 
+    def trainings(self) -> list[ModelFolder]:
+        """Those outside the runs."""
+        return [ModelFolder(path) for path in (self.root / "models").rglob("*/")]
+
     def model(self, *names: object) -> ModelFolder:
         """The names hold all that may change between two calls of `compare`."""
         return ModelFolder(

@@ -30,6 +30,12 @@ def write_report(results: Results, folder: ComparisonFolder) -> None:
         "",
         "Brackets hold 95% intervals: over groups of photos, and over seeds if there are several.",
     ]
+    if replaced := _replaced(results, folder):
+        lines += [
+            "",
+            f"Earlier trainings that were scored on the sealed photos, and are not shown: {replaced}. "
+            "Choosing by those scores flatters these.",
+        ]
     for name, rows in parts.items():
         lines += ["", f"## {_TITLES[name]}", "", *_table(rows)]
         if name in _CHOICES:
@@ -41,6 +47,14 @@ def write_report(results: Results, folder: ComparisonFolder) -> None:
         out.write_text("\n".join(lines) + "\n", encoding="utf-8")
     with whole_file(folder.curves) as out:
         save_curve_grid({_TITLES[name]: rows for name, rows in parts.items()}, title, out)
+
+
+def _replaced(results: Results, folder: ComparisonFolder) -> int:
+    """A call with other options replaces rows, but whoever made it has seen them. Runs count their own."""
+    shown = {folder.root / each for row in results.rows for each in row.weights}
+    return sum(
+        each.predictions("sealed").exists() and each.weights not in shown for each in folder.trainings()
+    )
 
 
 def _table(rows: Sequence[Row]) -> Iterator[str]:

@@ -5,7 +5,9 @@ import shutil
 
 import pytest
 
-from loop.comparing.plan import Plan
+from loop.comparing.arms import Results, Row
+from loop.comparing.plan import ComparisonFolder, Plan
+from loop.comparing.report import write_report
 from loop.config_layers import build_config
 from tests.loop.conftest import Desk
 
@@ -89,6 +91,25 @@ def test_iteration_0_is_not_trained_again(compared, desk):
         "yolov8n.yaml (from scratch), real only",
         "3 px",
     }
+
+
+def test_only_sealed_scores_that_have_left_the_table_are_counted(tmp_path):
+    folder = ComparisonFolder(tmp_path)
+    shown, replaced, lost_the_search = (
+        folder.model("architectures", "m", "mixed", each) for each in range(3)
+    )
+    for model, role in ((shown, "sealed"), (replaced, "sealed"), (lost_the_search, "mined")):
+        model.root.mkdir(parents=True)
+        model.predictions(role).touch()
+    row = dict.fromkeys(Row.model_fields) | {"experiment": "architectures", "name": "m", "mined_ap50": 0.5}
+    row |= {"seeds": [0], "steps": [1], "frames": [0], "ap50_by_seed": [], "settings": {}}
+    row |= {"weights": [str(shown.weights.relative_to(folder.root))], "precision": [], "m2m_precision": []}
+    results = Results(scored_on="sealed", iterations=1, caveat="", rows=[row])
+    write_report(results, folder)
+    assert "and are not shown: 1." in folder.table.read_text()
+    replaced.predictions("sealed").unlink()
+    write_report(results, folder)
+    assert "not shown" not in folder.table.read_text()
 
 
 def test_the_architectures_take_the_size_and_the_start_of_the_configs_model():
