@@ -20,7 +20,7 @@ def judge(ap50: float, on_mined: Gain, on_judging: Gain, over_control: Gain | No
     Tuning can only flatter a challenger. So a gain must hold on the groups that did not tune it, while
     harm may be shown on all. Anything between is noise, and dropping it would lose small true gains.
     """
-    vetoes = tuple(each.name for each in on_mined.slices if each.is_clearly_worse)
+    vetoes = on_mined.worse_slices
     harmful = (bool(vetoes) and on_mined.ap50 <= 0) or any(
         gain.is_clearly_worse if gain.interval else gain.ap50 < -_COLLAPSE * (ap50 - gain.ap50)
         for gain in (on_mined, over_control)

@@ -1,5 +1,7 @@
 """The difference between two detectors on the same photos, and how far it can be trusted."""
 
+from statistics import NormalDist
+
 from evaluator.boxes import Floats
 from evaluator.mining.bootstrap import Bootstrap, Interval, Weighting
 from evaluator.mining.scores import Sliced
@@ -20,6 +22,18 @@ class Difference(Sliced):
 
 class Gain(Difference):
     slices: tuple[Difference, ...]  # those with cracks, the worst first
+
+    @property
+    def worse_slices(self) -> tuple[str, ...]:
+        """Among many slices, one is often below zero by luck, so each margin is widened for their number.
+
+        The margin is stretched, since the draws are too few for so far a tail.
+        """
+        tested = [(each, each.interval[1]) for each in self.slices if each.interval]
+        looks = len({(each.ap50, top) for each, top in tested})  # the same cracks may go by several names
+        tail = NormalDist().inv_cdf
+        stretch = tail(0.025 / max(looks, 1)) / tail(0.025)
+        return tuple(each.name for each, top in tested if each.ap50 + stretch * (top - each.ap50) < 0)
 
 
 def compare_tallies(first: Tally, baseline: Tally) -> Gain | None:

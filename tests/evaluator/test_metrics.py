@@ -174,6 +174,25 @@ def test_the_interval_of_a_gain_is_drawn_over_groups():
     assert compare(same, same).interval == (0, 0)
 
 
+def test_a_slice_is_seldom_worse_by_luck_and_always_when_it_is_lost():
+    box, far = (5, 5, 40, 40), (60, 60, 90, 90)
+    photos = [photo(str(index), [box], surface=f"surface {index % 12}") for index in range(144)]
+
+    def detector(seed, lost=None):
+        hits, scores = np.random.default_rng(seed).random((2, len(photos)))
+        found = {
+            each.id: detections((*(box if hit < 0.8 and each.surface != lost else far), score))
+            for each, hit, score in zip(photos, hits, scores, strict=True)
+        }
+        return match(photos, found)
+
+    equals = [compare(detector(seed), detector(100 + seed)) for seed in range(30)]
+    assert sum(any(each.is_clearly_worse for each in gain.slices) for gain in equals) >= 8
+    assert sum(bool(gain.worse_slices) for gain in equals) <= 4
+    for seed in range(3):
+        assert "surface 3" in compare(detector(seed, "surface 3"), detector(100 + seed)).worse_slices
+
+
 def test_tags_are_plotted_as_text(tmp_path):
     result = evaluate(match([photo("a", [(5, 5, 40, 40)], surface=r"$\frac{$")], {}))
     save_pr_curves(result, r"$\nonsense$", tmp_path / "curves.png")

@@ -126,9 +126,12 @@ def test_the_real_only_model_is_handed_over_unless_the_champion_beats_it(
     assert (handed.weights, handed.real_only) == (f"{chosen}/weights.pt", chosen != "iterations/01")
 
 
-def masonry(interval):
-    return (
-        Difference(surface="masonry", ap50=-0.5, interval=interval, gained=0, lost=9, wrong_boxes=(0, 0)),
+def masonry(interval, *others):
+    """Each of the others is a slice's difference, give or take 0.4."""
+    figures = [(-0.5, interval), *((ap50, (ap50 - 0.4, ap50 + 0.4)) for ap50 in others)]
+    return tuple(
+        Difference(surface="masonry", ap50=ap50, interval=ends, gained=0, lost=9, wrong_boxes=(0, 0))
+        for ap50, ends in figures
     )
 
 
@@ -143,6 +146,10 @@ def masonry(interval):
         (gain(0.1, slices=masonry((-0.9, -0.1))), gain(0.1), None, (False, True)),
         (gain(-0.01, slices=masonry((-0.9, -0.1))), gain(0.1), None, (False, False)),
         (gain(0.1, slices=masonry((-0.9, 0.1))), gain(0.1), None, (True, True)),
+        # The margin of 0.4 becomes 0.489 among three slices, and 0.510 among four. Repeats count once.
+        (gain(0.1, slices=masonry((-0.9, -0.1), 0.1, 0.2)), gain(0.1), None, (False, True)),
+        (gain(0.1, slices=masonry((-0.9, -0.1), 0.1, 0.2, 0.3)), gain(0.1), None, (True, True)),
+        (gain(0.1, slices=masonry((-0.9, -0.1), 0.1, 0.2, 0.2)), gain(0.1), None, (False, True)),
         (gain(0.1, slices=masonry(None)), gain(0.1), None, (True, True)),
         (gain(-0.1, None), gain(-0.1, None), None, (False, True)),
         (gain(-0.3, None), gain(-0.3, None), None, (False, False)),
