@@ -13,6 +13,7 @@ _FOR_THE_SERVER = {
     "MLFLOW_LOGGING_LEVEL": "WARNING",
     "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     "MLFLOW_ENABLE_AI_GATEWAY": "false",
+    "PATH": "",  # if it finds `docker`, it asks the daemon for its assistant's old containers, to remove them
 }
 _FIRST_PAGE = "#/experiments?workflowType=machine_learning"  # its own is laid out for language models
 _FOR_THE_CLIENT = {

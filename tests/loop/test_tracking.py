@@ -88,5 +88,6 @@ def test_the_ui_shows_the_iterations_side_by_side_on_loopback(finished, tmp_path
     finally:
         os.killpg(server.pid, signal.SIGTERM)
         server.communicate()
+    assert not finished.watched.exists(), finished.watched.read_text()
     for expected in ("run 00: the start", "run 01: ", "run 02: ", "decided_by", "masonry.share", "ap50"):
         assert expected in shown
