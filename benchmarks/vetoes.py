@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from evaluator.mining.bootstrap import FEWEST_GROUPS
 from evaluator.mining.comparison import compare_tallies
 from evaluator.mining.matching import match
 from evaluator.mining.tally import Tally
@@ -22,7 +23,9 @@ PAIRS = 200
 folder = RunFolder(Path(sys.argv[1]).resolve())
 with opened(folder.stored().config, folder) as shop:
     one, other = (shop.assessor.tally(each, "mined") for each in (folder.iteration(1), folder.control(1)))
-    surfaces = [key[1] for key in one.keys if key[0] is None and one.slice(key).cracked_groups >= 5]
+    surfaces = [
+        key[1] for key in one.keys if key[0] is None and one.slice(key).cracked_groups >= FEWEST_GROUPS
+    ]
 blind = match([each.photo for each in one.matches], {})
 both = np.array([one.matches, other.matches], object)
 for share in (0, 0.25, 0.5):

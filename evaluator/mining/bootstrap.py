@@ -15,6 +15,7 @@ from evaluator.mining.curves import down_the_rows
 
 DRAWS = 1000
 FEWEST_GROUPS = 5
+TAIL = 0.025  # beyond each end of an interval
 _DRAWN_THRESHOLDS = 200  # twice AP's own recall points
 Interval = tuple[float, float]
 
@@ -74,7 +75,8 @@ class Bootstrap:
         estimates = {name: Estimate(None if np.isnan(value) else value) for name, value in exact.items()}
         for name, values in drawn.items():
             if len(known := values[1:][~np.isnan(values[1:])]):
+                ends = np.percentile(known, [100 * TAIL, 100 - 100 * TAIL])
                 # The draws take a curve at fewer thresholds. What that costs the data itself is given back.
-                low, high = np.maximum(np.percentile(known, [2.5, 97.5]) + (exact[name] - values[0]), lowest)
+                low, high = np.maximum(ends + (exact[name] - values[0]), lowest)
                 estimates[name] = Estimate(exact[name], (float(low), float(high)))
         return estimates

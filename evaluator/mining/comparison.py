@@ -3,7 +3,7 @@
 from statistics import NormalDist
 
 from evaluator.boxes import Floats
-from evaluator.mining.bootstrap import Bootstrap, Interval, Weighting
+from evaluator.mining.bootstrap import TAIL, Bootstrap, Interval, Weighting
 from evaluator.mining.scores import Sliced
 from evaluator.mining.tally import EVERYTHING, Slice, Tally
 
@@ -31,8 +31,8 @@ class Gain(Difference):
         """
         tested = [(each, each.interval[1]) for each in self.slices if each.interval]
         looks = len({(each.ap50, top) for each, top in tested})  # the same cracks may go by several names
-        tail = NormalDist().inv_cdf
-        stretch = tail(0.025 / max(looks, 1)) / tail(0.025)
+        quantile = NormalDist().inv_cdf
+        stretch = quantile(TAIL / max(looks, 1)) / quantile(TAIL)
         return tuple(each.name for each, top in tested if each.ap50 + stretch * (top - each.ap50) < 0)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 from evaluator.boxes import Floats
-from evaluator.mining.bootstrap import Bootstrap, Estimate, Weighting
+from evaluator.mining.bootstrap import TAIL, Bootstrap, Estimate, Weighting
 from evaluator.mining.tally import EVERYTHING, Tally
 
 
@@ -28,6 +28,6 @@ def mean_ap50(tallies: Sequence[Tally], baselines: Sequence[Tally] = ()) -> Esti
     mean = bootstrap.estimates(lambda each: {"": by_seed(each).mean(axis=0)}, groups, lowest)[""]
     if mean.value is None or not mean.interval or len(tallies) == 1:
         return mean
-    of_seeds = stats.t.ppf(0.975, len(tallies) - 1) * stats.sem(by_seed(bootstrap.exact)[:, 0])
+    of_seeds = stats.t.ppf(1 - TAIL, len(tallies) - 1) * stats.sem(by_seed(bootstrap.exact)[:, 0])
     below, above = np.hypot(np.subtract(mean.interval, mean.value), of_seeds).tolist()
     return Estimate(mean.value, (max(lowest, mean.value - below), min(1, mean.value + above)))
