@@ -6,7 +6,7 @@ from functools import partial
 
 from loop.detector.jobs import Train
 from loop.lineage import champion_of, lineage
-from loop.records import Arm, Handover, Iteration, Summary, Training, Verdict
+from loop.records import Arm, Handover, Iteration, Rival, Summary, Training, Verdict
 from loop.run_folder import ModelFolder, Role
 from loop.stages import load
 from loop.workshop import Workshop
@@ -58,24 +58,33 @@ def best_real_only(shop: Workshop, history: Sequence[Iteration]) -> int:
     return max(trained, key=lambda index: shop.assessor.ap50(shop.folder.control(index), "mined"))
 
 
+def _strongest_real_only(shop: Workshop, history: Sequence[Iteration]) -> ModelFolder:
+    """Of this night and the one before."""
+    folder = shop.folder
+    earlier = [folder.earlier_real_only] if folder.earlier_real_only.weights.exists() else []
+    models = [folder.control(best_real_only(shop, history)), *earlier]
+    return max(models, key=partial(shop.assessor.ap50, part="mined"))
+
+
 def handover(shop: Workshop, history: Sequence[Iteration], sealed: bool = False) -> Handover:
     """The champion must beat every real-only model, since on a tie the rendered images did nothing."""
     folder, ap50 = shop.folder, partial(shop.assessor.ap50, part="mined")
-    earlier = [folder.earlier_real_only] if folder.earlier_real_only.weights.exists() else []
-    real_only = [folder.control(best_real_only(shop, history)), *earlier]
-    model = max([*real_only, folder.iteration(champion_of(history).index)], key=ap50)
+    real_only = _strongest_real_only(shop, history)
+    model = max(real_only, folder.iteration(champion_of(history).index), key=ap50)
     return Handover(
         weights=folder.relative(model.weights),
-        real_only=model in real_only,
+        real_only=model == real_only,
         mined_ap50=ap50(model),
         confidence=shop.assessor.tally(model, "mined").confidence,
         sealed_ap50=shop.assessor.tally(model, "sealed").ap50 if sealed else None,
     )
 
 
-def verdict(shop: Workshop, arms: Arms, role: Role) -> Verdict:
+def verdict(shop: Workshop, history: Sequence[Iteration], arms: Arms, role: Role) -> Verdict:
+    assessor, relative = shop.assessor, shop.folder.relative
+
     def arm(model: ModelFolder) -> Arm:
-        score, relative = shop.assessor.score(model, role), shop.folder.relative
+        score = assessor.score(model, role)
         return Arm(
             ap50=score.ap50,
             ap50_95=score.ap50_95,
@@ -86,5 +95,14 @@ def verdict(shop: Workshop, arms: Arms, role: Role) -> Verdict:
             evaluation=relative(model.evaluation(role)),
         )
 
-    gain = shop.assessor.gain(arms.champion, arms.control, role)
-    return Verdict(champion=arm(arms.champion), control=arm(arms.control), gain=gain)
+    def rival(model: ModelFolder) -> Rival:
+        gain = assessor.gain(arms.champion, model, role)
+        return Rival(weights=relative(model.weights), ap50=assessor.tally(model, role).ap50, gain=gain)
+
+    best = max(arms.control, _strongest_real_only(shop, history), key=partial(assessor.ap50, part="mined"))
+    return Verdict(
+        champion=arm(arms.champion),
+        control=arm(arms.control),
+        gain=assessor.gain(arms.champion, arms.control, role),
+        best_real_only=None if best == arms.control else rival(best),
+    )

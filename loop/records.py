@@ -179,10 +179,27 @@ class Arm(Record):
     evaluation: str
 
 
+class Rival(Record):
+    weights: str
+    ap50: float | None
+    gain: Gain | None  # the champion's, over it
+
+
 class Verdict(Record):
     champion: Arm
     control: Arm
     gain: Gain | None
+    best_real_only: Rival | None = None  # on the mined photos, where that is not the control
+
+    @property
+    def beats_control(self) -> bool:
+        return bool(self.gain and self.gain.is_clearly_better)
+
+    @property
+    def shows_gain(self) -> bool:
+        """An early champion's control is still learning, so a lead over it alone may be only a head start."""
+        rival = self.best_real_only
+        return self.beats_control and (not rival or bool(rival.gain and rival.gain.is_clearly_better))
 
 
 class Handover(Record):

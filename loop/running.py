@@ -141,7 +141,7 @@ def _conclude(shop: Workshop, views: Views) -> None:
         folder.sealed_scorings.mkdir(exist_ok=True)
         (folder.sealed_scorings / f"after_iteration_{history[-1].index}").touch()
     for role in ("mined", "sealed") if config.score_sealed else ("mined",):
-        result = verdict(shop, arms, role)
+        result = verdict(shop, history, arms, role)
         views.update(**{role: result})
         views.tell(verdict_text(role, result))
     chosen = handover(shop, history, config.score_sealed)

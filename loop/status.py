@@ -52,7 +52,8 @@ def status_lines(status: dict[str, Any]) -> Iterator[str]:
         own, control = _figure(each["mined_ap50"]), _figure(each["control_ap50"])
         yield f"{each['index']:>9}  {own:>10}  {control:>11}  {fate}"
     if sealed := status.get("sealed"):
-        scores = ", ".join(f"{arm} {_figure(sealed[arm]['ap50'])}" for arm in ("champion", "control"))
+        arms = {"champion": "champion", "control": "control", "best_real_only": "best real-only model"}
+        scores = ", ".join(f"{arms[arm]} {_figure(sealed[arm]['ap50'])}" for arm in arms if sealed.get(arm))
         yield f"Sealed AP50: {scores}; times scored: {status['sealed_scorings']}"
     if handover := status.get("handover"):
         yield f"The model to use: {handover['weights']}{' (real photos alone)' * handover['real_only']}"

@@ -1,5 +1,6 @@
 """Iterations, failures and verdicts as sentences for people."""
 
+from evaluator.mining.comparison import Gain
 from evaluator.mining.faults import Fault
 from evaluator.mining.scores import Evaluation
 from evaluator.mining.wording import figure
@@ -34,11 +35,19 @@ def verdict_text(role: str, verdict: Verdict) -> str:
         return f"{text}; no challenger won, so both are the real-only model"
     if not gain or not gain.interval:
         return f"{text}; too few groups with cracks for an interval"
-    low, high = gain.interval
-    text += f"; difference {gain.ap50:+.3f} (95% interval {low:+.3f} to {high:+.3f})"
+    text += _difference(gain)
+    if rival := verdict.best_real_only:
+        text += f"; best real-only model {figure(rival.ap50)}{_difference(rival.gain)}"
     if role == "mined":
         return f"{text}; these photos chose the champion, so they flatter it"
-    return text if low > 0 else f"{text}: no gain shown"
+    return text if verdict.shows_gain else f"{text}: no gain shown"
+
+
+def _difference(gain: Gain | None) -> str:
+    if not gain or not gain.interval:
+        return ""
+    low, high = gain.interval
+    return f", difference {gain.ap50:+.3f} (95% interval {low:+.3f} to {high:+.3f})"
 
 
 def worst_in_words(evaluation: Evaluation) -> list[str]:

@@ -19,6 +19,10 @@ class Difference(Sliced):
     def is_clearly_worse(self) -> bool:
         return bool(self.interval and self.interval[1] < 0)
 
+    @property
+    def is_clearly_better(self) -> bool:
+        return bool(self.interval and self.interval[0] > 0)
+
 
 class Gain(Difference):
     slices: tuple[Difference, ...]  # those with cracks, the worst first

@@ -32,6 +32,7 @@ def loop_arms(tuned: Mapping[int, Outcome], untuned: Mapping[int, Outcome]) -> I
     yield Arm("loop", "real only: best of as many tries", of(tuned, "best"), control)
     yield Arm("loop", "mixed, tuned", of(tuned, "champion"), control)
     if untuned:
-        own_control = Arm("untuned", "its own control", of(untuned, "control"))
+        yield (own_control := Arm("untuned", "real only: the untuned run's control", of(untuned, "control")))
+        yield Arm("untuned", "real only: best of as many tries", of(untuned, "best"), own_control)
         yield (plain := Arm("untuned", "mixed, untuned", of(untuned, "champion"), own_control))
         yield Arm("untuned", "mixed, tuned", {seed: tuned[seed]["champion"] for seed in untuned}, plain)

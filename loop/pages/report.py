@@ -74,10 +74,12 @@ def headline(summary: Summary) -> tuple[bool, str]:
         ended = summary.status == "finished"
         return False, "No verdict: the sealed photos were not scored" if ended else "No verdict yet"
     gain = sealed.gain
-    if not gain or not gain.interval or gain.interval[0] <= 0:
+    if not gain or not sealed.beats_control:
         return False, "No gain shown" + (
             ": the champion is worse than its control" if gain and gain.is_clearly_worse else ""
         )
+    if not sealed.shows_gain:
+        return False, "No gain shown: a clear lead over the control, but not over the best real-only model"
     if summary.caveat:
         return False, f"A gain of {gain.ap50:+.3f} AP50, but not on sealed real photos"
     return True, f"A gain is shown: {gain.ap50:+.3f} AP50 on the sealed photos"

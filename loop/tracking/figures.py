@@ -79,4 +79,6 @@ def verdict_metrics(role: str, verdict: Verdict) -> Metrics:
     low, high = gain.interval if gain and gain.interval else (None, None)
     figures = {"champion_ap50": verdict.champion.ap50, "control_ap50": verdict.control.ap50}
     figures |= {"gain": gain.ap50 if gain else None, "gain_low": low, "gain_high": high}
+    # MLflow cannot take a metric back, so a longer run must overwrite this one even if the control is best.
+    figures["best_real_only_ap50"] = (verdict.best_real_only or verdict.control).ap50
     return {f"{role}/{name}": value for name, value in figures.items()}

@@ -34,6 +34,9 @@ def test_every_experiment_has_its_rows_and_equal_arms(compared):
         compared.read(f"runs/seed_{seed}_tuned/summary.json")["sealed"]["champion"]["ap50"] for seed in (0, 1)
     ]
     assert tuned["ap50_by_seed"] == sealed
+    plain, own = rows["untuned", "mixed, untuned"], rows["untuned", "real only: the untuned run's control"]
+    assert (plain["steps"], plain["against"]) == (own["steps"], own["name"])
+    assert rows["untuned", "real only: best of as many tries"]["mined_ap50"] >= own["mined_ap50"]
     assert rows["control", "real only, twice the steps"]["steps"] == [2 * control["steps"][0]]
     assert [rows["synthetic", f"synthetic only, {name}"]["frames"] for name in ("tuned", "untuned")] == [
         [8],

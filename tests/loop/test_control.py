@@ -9,10 +9,13 @@ from evaluator.mining.comparison import Difference, Gain
 from loop import controller
 from loop.clock import Clock
 from loop.config_layers import build_config
-from loop.control import handover, train_control
+from loop.control import handover, train_control, verdict
 from loop.judging import judge
-from loop.records import Decision
+from loop.pages.report import headline
+from loop.records import Decision, Summary
 from loop.run_folder import RunFolder
+from loop.tables import verdict_text
+from loop.tracking.figures import verdict_metrics
 from loop.workshop import Workshop
 
 DECISION = Decision(tuner="none", distributions={}, scene_weights={}, undamaged_share=0, real_share=0.5)
@@ -28,14 +31,20 @@ def scripted_run(tmp_path, monkeypatch):
     """Scores are scripted, and trainings noted: model -> [start, batches, steps, seed]."""
     monkeypatch.setattr(controller, "tune", lambda *_: DECISION)
 
-    def run(fates, *settings, control_ap50=0.3):
+    def run(fates, *settings, control_ap50=0.3, others=()):
+        """`others` overrides scores: (model, part) -> AP50."""
         folder, trainings, scores, best = RunFolder(tmp_path), {}, [0.3], 0.3
         for fate in fates:
             scores.append(best + {"better": 0.1, "unclear": -0.01, "harmful": -0.2}[fate])
             best = max(scores)
 
         def ap50(model, part="mined"):
+            if (key := (folder.relative(model.root), part)) in others:
+                return others[key]
             return control_ap50 if model.root.parent.name == "control" else scores[int(model.root.name)]
+
+        def tally(model, part):
+            return SimpleNamespace(confidence=0.5, ap50=ap50(model, part), ap50_95=0, m2m_ap=0)
 
         def train(jobs, title):
             for model, start, training in (each for each in jobs if not each[0].weights.exists()):
@@ -53,8 +62,9 @@ def scripted_run(tmp_path, monkeypatch):
             real, inspect = (None,) * 16, staticmethod(ap50)
             assessor = SimpleNamespace(
                 ap50=ap50,
-                tally=lambda *_: SimpleNamespace(confidence=0.5),
-                gain=lambda one, other, part: gain(ap50(one) - ap50(other)),
+                tally=tally,
+                score=tally,
+                gain=lambda one, other, part: gain(ap50(one, part) - ap50(other, part)),
             )
 
             def render(self, index, mix, effort):
@@ -70,7 +80,8 @@ def scripted_run(tmp_path, monkeypatch):
         )
         unlimited = SimpleNamespace(effort=lambda history: 1, seconds_for=lambda *_: None)
         history = list(controller.iterate(shop, unlimited, None))
-        return train_control(shop, history), trainings, handover(shop, history)
+        arms = train_control(shop, history)
+        return arms, trainings, handover(shop, history), verdict(shop, history, arms, "sealed")
 
     return run
 
@@ -79,7 +90,7 @@ def scripted_run(tmp_path, monkeypatch):
 def test_only_harmful_batches_go_and_the_control_repeats_the_champions_trainings(
     tmp_path, scripted_run, fates
 ):
-    arms, trainings, _ = scripted_run(fates)
+    arms, trainings, *_ = scripted_run(fates)
     base, control, kept, champion = (
         "iterations/00",
         "iterations/00",
@@ -102,7 +113,7 @@ def test_only_harmful_batches_go_and_the_control_repeats_the_champions_trainings
 
 
 def test_the_papers_schedule_starts_afresh_and_counts_epochs(scripted_run):
-    arms, trainings, _ = scripted_run(["better"] * 2, "train.warm_start=false", "train.epochs=50")
+    arms, trainings, *_ = scripted_run(["better"] * 2, "train.warm_start=false", "train.epochs=50")
     assert trainings["iterations/00"][:3] == ["start", (), 50 * 16 // 8]
     assert trainings["control/02"][:3] == ["start", (), 50 * (48 + 48) // 8]
     assert "control/01" not in trainings
@@ -124,6 +135,28 @@ def test_the_real_only_model_is_handed_over_unless_the_champion_beats_it(
 ):
     handed = scripted_run([fate], control_ap50=control_ap50)[2]
     assert (handed.weights, handed.real_only) == (f"{chosen}/weights.pt", chosen != "iterations/01")
+
+
+@pytest.mark.parametrize(
+    ("mined", "sealed", "rival", "shown"),
+    [
+        (0.35, 0.38, 0.38, False),
+        (0.35, 0.32, 0.32, True),
+        (0.3, 0.38, None, True),  # the sealed photos do not choose it
+    ],
+)
+def test_an_early_champion_must_also_beat_the_control_that_trained_on(
+    scripted_run, mined, sealed, rival, shown
+):
+    later = {("control/02", "mined"): mined, ("control/02", "sealed"): sealed}
+    result = scripted_run(["better", "unclear"], others=later)[3]
+    assert (result.control.weights, result.gain.ap50) == ("control/01/weights.pt", pytest.approx(0.1))
+    best, text = result.best_real_only, verdict_text("sealed", result)
+    assert (best and (best.weights, best.ap50)) == (rival and ("control/02/weights.pt", rival))
+    assert headline(Summary(sealed=result))[0] == shown == (not text.endswith("no gain shown"))
+    assert verdict_metrics("sealed", result)["sealed/best_real_only_ap50"] == (rival or 0.3)
+    if rival:
+        assert f"best real-only model {rival:.3f}, difference {0.4 - rival:+.3f}" in text
 
 
 def masonry(interval, *others):

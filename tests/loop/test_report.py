@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 
@@ -20,8 +21,9 @@ PROBE = """<script>onload = () => document.title = JSON.stringify([
 def test_the_report_leads_with_the_verdict_and_needs_no_other_file(finished, tmp_path):
     page = BeautifulSoup(text := (finished.run / "report.html").read_text(), "html.parser")
     summary, verdict = finished.read(), page.find(id="verdict").text
-    assert page.find(["h1", "h2"]).text.startswith("No gain shown") == (
-        summary["sealed"]["gain"]["interval"][0] <= 0
+    leads = [each["gain"] for each in (summary["sealed"], summary["sealed"]["best_real_only"]) if each]
+    assert page.find(["h1", "h2"]).text.startswith("No gain shown") == any(
+        each["interval"][0] <= 0 for each in leads
     )
     assert all(f"{summary['sealed'][arm]['ap50']:.3f}" in verdict for arm in ("champion", "control"))
     assert summary["handover"]["weights"] in verdict
@@ -85,6 +87,21 @@ def test_a_gain_is_claimed_only_if_the_sealed_interval_excludes_zero(interval, c
     assert text.startswith(words)
     assert shown == (words == "A gain is shown")
     assert headline(Summary(mined=verdict)) == (False, "No verdict yet")
+
+
+def test_the_report_and_the_status_name_a_real_only_model_that_beat_the_control(copied):
+    summary = copied.read()
+    sealed = summary["sealed"]
+    sealed["champion"]["weights"], sealed["control"]["weights"] = "one.pt", "other.pt"
+    sealed["gain"] |= {"ap50": 0.069, "interval": [0.026, 0.118]}
+    lead = sealed["gain"] | {"ap50": 0.027, "interval": [-0.012, 0.061]}
+    sealed["best_real_only"] = {"weights": "control/02/weights.pt", "ap50": 0.611, "gain": lead}
+    (copied.run / "summary.json").write_text(json.dumps(summary))
+    copied.call("report", "run")
+    verdict = BeautifulSoup((copied.run / "report.html").read_text(), "html.parser").find(id="verdict")
+    assert verdict.h1.text.startswith("No gain shown")
+    assert all(each in verdict.text for each in ("control/02", "0.611", "+0.027", "-0.012 to +0.061"))
+    assert "best real-only model 0.611" in copied.call("status", "run").stdout
 
 
 def test_the_advice_follows_the_failures():

@@ -1,3 +1,4 @@
+import json
 import shutil
 from dataclasses import replace
 
@@ -8,6 +9,8 @@ from evaluator.grouping.past import Past
 from evaluator.grouping.roles import Roles, assign_roles
 from generator.scenes.files import read_scene, write_scene
 from generator.scenes.proposals import with_proposals
+from loop.inheriting import Earlier
+from loop.run_folder import RunFolder
 from tests.support import photo, save, snapshot, voc_xml, wall
 
 
@@ -26,6 +29,17 @@ def test_a_trained_photo_never_comes_back_sealed_whatever_else_changes(tmp_path,
     photos = [back, mined, sealed, examined(8, role="sealed")]
     roles = assign_roles(Past.read(tmp_path / "past.npz").holding(photos)).ids()
     assert (roles["train"], roles["mined"], roles["sealed"]) == ([back.id], ["p1"], ["p2", "p8"])
+
+
+def test_the_best_real_only_model_is_passed_on_again_though_the_champion_beat_it(copied):
+    summary, earlier, heir = copied.read(), RunFolder(copied.run), RunFolder(copied.root / "next")
+    save(earlier.earlier_real_only.weights, "of the first night")
+    summary["handover"]["real_only"] = False
+    weights = earlier.relative(earlier.earlier_real_only.weights)
+    summary["mined"]["best_real_only"] = {"weights": weights, "ap50": 0.9, "gain": None}
+    earlier.summary.write_text(json.dumps(summary))
+    Earlier(earlier.required().config.model_copy(update={"from_run": copied.run}), heir).bequeath(heir)
+    assert heir.earlier_real_only.weights.read_text() == "of the first night"
 
 
 def test_a_second_night_goes_on_from_the_first_with_other_photos_labels_and_scenes(
