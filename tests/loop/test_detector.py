@@ -78,6 +78,20 @@ def test_it_learns_and_answers_in_the_original_pixels(bench, tmp_path):
     assert detector.prepare(str(out), 0, tmp_path / "again.pt") == Scale(64)
 
 
+def test_the_saved_weights_are_those_of_the_last_step_and_no_average(bench, tmp_path, monkeypatch):
+    from loop.detector.yolo.training import _Trainer
+
+    detector, _, samples = bench
+    start, out = tmp_path / "start.pt", tmp_path / "out.pt"
+    detector.prepare("yolov8n.yaml", 0, start)
+    monkeypatch.chdir(tmp_path)
+    trainer = _Trainer(job(samples, start=start, out=out, steps=4), "cpu", 1, lambda: None, lambda: None)
+    trainer.train()
+    saved = weights_of(out)
+    for name, last in trainer.model.half().state_dict().items():
+        np.testing.assert_array_equal(saved[name], last.numpy(), name)
+
+
 @pytest.mark.parametrize("model", ["yolov9t.yaml", "yolov10n.yaml", "yolo11n.yaml", "yolo26n.yaml"])
 def test_other_architectures_train_and_predict(bench, tmp_path, model):
     detector, photos, samples = bench

@@ -82,7 +82,8 @@ class _Trainer(DetectionTrainer):  # type: ignore[misc]
 
     def _setup_train(self) -> None:
         super()._setup_train()
-        # Only now, so that the averaged copy, which is what gets saved, stays a stock model.
+        self.ema.enabled = False  # averaging the weights measures worse; see docs/results.md
+        # Only now, so that the copy in `ema`, which is what gets saved, stays a stock model.
         if self.device.type == "cpu" and bfloat.is_native():
             bfloat.use_in_forward_pass(self.model)
         if not self.job.new_head:
@@ -92,18 +93,13 @@ class _Trainer(DetectionTrainer):  # type: ignore[misc]
             criterion.update()  # some architectures shift their losses' weights each epoch
 
     def resume_training(self, checkpoint: Any) -> None:
-        self.steps_done = self.ema.updates = restore_progress(self.job, self._parts())
+        self.steps_done = restore_progress(self.job, self._parts())
         self.start_epoch = self.steps_done // self.epoch_steps
         for _ in range(self.steps_done):
             self.advance()
 
     def _parts(self) -> dict[str, Any]:
-        return {
-            "model": self.model,
-            "average": self.ema.ema,
-            "masks": self.mask_loss,
-            "optimiser": self.optimizer,
-        }
+        return {"model": self.model, "masks": self.mask_loss, "optimiser": self.optimizer}
 
     def get_dataloader(self, dataset_path: str, batch_size: int, rank: int, mode: str) -> EpochLoader:
         if mode != "train":
@@ -132,6 +128,7 @@ class _Trainer(DetectionTrainer):  # type: ignore[misc]
         return {}, 0.0
 
     def save_model(self) -> bool:
+        self.ema.ema.load_state_dict(self.model.state_dict())
         save_checkpoint(self.ema.ema, Scale(self.job.size_px, self.job.tile_px), self.job.out)
         return True
 
