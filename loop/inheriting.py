@@ -59,9 +59,10 @@ class Earlier:
     def _best_real_only(self) -> ModelFolder:
         """The summary may name one that the earlier run itself inherited."""
         folder, outcome = self._folder, self._folder.outcome()
-        handover, verdict = outcome.handover, outcome.mined
-        if named := handover if handover and handover.real_only else verdict and verdict.best_real_only:
-            return ModelFolder((folder.root / named.weights).parent)
+        if (handover := outcome.handover) and handover.real_only:
+            return ModelFolder((folder.root / handover.weights).parent)
+        if outcome.mined and (rival := outcome.mined.best_real_only):
+            return ModelFolder((folder.root / rival.weights).parent)
         there = [each for each in self._history if folder.control(each.index).weights.exists()]
         return folder.control(max(there, key=lambda each: each.real_only_ap50 or 0).index)
 
