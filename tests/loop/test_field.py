@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageDraw
 
-from evaluator.boxes import areas, as_boxes, overlaps
+from evaluator.boxes import areas, as_boxes, hull, overlaps
 from evaluator.scale import Scale
 from loop.detector.jobs import Card
 from loop.detector.process import open_detector
@@ -93,15 +93,19 @@ def test_an_exported_model_ranks_a_folder_as_drones_and_people_leave_it(trained,
     first, *others = rows(desk.root / "out/photos.csv")
     assert (first["photo"], first["flagged"], first["latitude"]) == ("'=1+1 <b>#", "yes", "-42.35")
     assert {(each["photo"], each["flagged"]) for each in others} == {("a/sound", "no"), ("b/sound", "no")}
-    found = [
-        float(rows(desk.root / "out/cracks.csv")[0][side]) for side in ("left", "top", "right", "bottom")
-    ]
-    # A model this brief may overshoot within a tile of 96 px, but a misplaced box would miss the line.
-    assert overlaps(as_boxes(found), as_boxes(box)).item() > 0.6 * areas(as_boxes(box)).item()
-    assert found == pytest.approx(box, abs=96)
+    cracks = rows(desk.root / "out/cracks.csv")
+    found = as_boxes([[float(each[side]) for side in ("left", "top", "right", "bottom")] for each in cracks])
+    assert len(found) == int(first["cracks"])
+    # What so brief a model learns varies with the processor: it may give the line several boxes, and
+    # overshoot within a tile of 96 px. But misplaced boxes would miss the line.
+    assert overlaps(as_boxes(hull(found)), as_boxes(box)).item() > 0.6 * areas(as_boxes(box)).item()
+    assert found[0] == pytest.approx(box, abs=96)
     with Image.open(desk.root / "out" / first["overlay"]) as overlay:
-        red = np.argwhere(np.asarray(overlay, int) @ [1, -1, 0] > 120)
-        assert (overlay.size, red.min(axis=0)[::-1].tolist()) == ((800, 600), pytest.approx(found[:2], abs=8))
+        assert overlay.size == (800, 600)
+        red = np.argwhere(np.asarray(overlay, int) @ [1, -1, 0] > 120)[:, ::-1]
+    assert red.min(axis=0) == pytest.approx(hull(found)[:2], abs=8)
+    for corner in found.reshape(-1, 2):
+        assert np.abs(red - corner).max(axis=1).min() < 8
     page = (desk.root / "out/index.html").read_text()
     assert "broken.jpg" in page
     assert "&lt;b&gt;#" in page
