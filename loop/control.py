@@ -77,6 +77,7 @@ def handover(shop: Workshop, history: Sequence[Iteration], sealed: bool = False)
         mined_ap50=ap50(model),
         confidence=shop.assessor.tally(model, "mined").confidence,
         sealed_ap50=shop.assessor.tally(model, "sealed").ap50 if sealed else None,
+        best_real_only=folder.relative(real_only.weights),
     )
 
 

@@ -6,7 +6,7 @@ from loop.config import Config
 from loop.errors import UsageError
 from loop.lineage import champion_of, latest_kept, lineage
 from loop.records import Inheritance, Iteration, Mix
-from loop.run_folder import ModelFolder, RunFolder
+from loop.run_folder import RunFolder
 from loop.stages import load, save
 from loop.status import is_held
 from loop.stored_survey import StoredSurvey
@@ -23,10 +23,12 @@ class Earlier:
             raise UsageError(f"{heir.root}: lies in the run that it starts from; choose another --out")
         if is_held(folder.root):
             raise UsageError(f"{folder.root}: is still running; start from it when it has ended")
-        if not self._history or not folder.control(champion_of(self._history).index).weights.exists():
+        handover = folder.outcome().handover
+        if not handover or not folder.control(champion_of(self._history).index).weights.exists():
             raise UsageError(f"{folder.root}: has no champion with a control yet; let it finish first")
         if config.train.model != self._old.train.model:
             raise UsageError(f"{folder.root}: its champion is a {self._old.train.model}; keep train.model")
+        self._best_real_only = folder.root / handover.best_real_only
         self.past = Past.read(folder.past)
 
     @property
@@ -51,20 +53,10 @@ class Earlier:
         heir.take(folder, folder.start.root)
         for number, batch in enumerate(folder.batches(kept.training.batches)):
             heir.take(folder, batch, heir.inheritance.with_name(f"batch_{number:03d}"))
-        heir.take(folder, self._best_real_only().weights, heir.earlier_real_only.weights)
+        heir.take(folder, self._best_real_only, heir.earlier_real_only.weights)
         heir.take(folder, folder.control(champion).weights, heir.control(0).weights)
         # Last, for it marks the run as begun.
         heir.take(folder, folder.iteration(champion).weights, heir.iteration(0).weights)
-
-    def _best_real_only(self) -> ModelFolder:
-        """The summary may name one that the earlier run itself inherited."""
-        folder, outcome = self._folder, self._folder.outcome()
-        if (handover := outcome.handover) and handover.real_only:
-            return ModelFolder((folder.root / handover.weights).parent)
-        if outcome.mined and (rival := outcome.mined.best_real_only):
-            return ModelFolder((folder.root / rival.weights).parent)
-        there = [each for each in self._history if folder.control(each.index).weights.exists()]
-        return folder.control(max(there, key=lambda each: each.real_only_ap50 or 0).index)
 
     def _mix(self, kept: Iteration) -> Mix:
         """The last that was kept, but for the values that the new config changes."""

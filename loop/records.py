@@ -210,6 +210,7 @@ class Handover(Record):
     mined_ap50: float
     confidence: float  # that with the best F1 on the mined photos
     sealed_ap50: float | None = None
+    best_real_only: str  # the weights that a later night must beat too; they may be an earlier night's
 
 
 class Summary(Record):

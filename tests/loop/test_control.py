@@ -135,6 +135,7 @@ def test_the_real_only_model_is_handed_over_unless_the_champion_beats_it(
 ):
     handed = scripted_run([fate], control_ap50=control_ap50)[2]
     assert (handed.weights, handed.real_only) == (f"{chosen}/weights.pt", chosen != "iterations/01")
+    assert handed.best_real_only == (handed.weights if handed.real_only else "control/01/weights.pt")
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from evaluator.grouping.past import Past
 from evaluator.grouping.roles import Roles, assign_roles
 from generator.scenes.files import read_scene, write_scene
 from generator.scenes.proposals import with_proposals
+from loop.errors import UsageError
 from loop.inheriting import Earlier
 from loop.run_folder import RunFolder
 from tests.support import photo, save, snapshot, voc_xml, wall
@@ -31,15 +32,22 @@ def test_a_trained_photo_never_comes_back_sealed_whatever_else_changes(tmp_path,
     assert (roles["train"], roles["mined"], roles["sealed"]) == ([back.id], ["p1"], ["p2", "p8"])
 
 
-def test_the_best_real_only_model_is_passed_on_again_though_the_champion_beat_it(copied):
+def test_a_night_that_was_cut_off_passes_on_the_real_only_model_that_it_inherited(copied):
     summary, earlier, heir = copied.read(), RunFolder(copied.run), RunFolder(copied.root / "next")
     save(earlier.earlier_real_only.weights, "of the first night")
-    summary["handover"]["real_only"] = False
     weights = earlier.relative(earlier.earlier_real_only.weights)
-    summary["mined"]["best_real_only"] = {"weights": weights, "ap50": 0.9, "gain": None}
-    earlier.summary.write_text(json.dumps(summary))
+    summary["handover"] |= {"real_only": False, "best_real_only": weights}
+    earlier.summary.write_text(json.dumps(summary | {"status": "running", "mined": None, "sealed": None}))
     Earlier(earlier.required().config.model_copy(update={"from_run": copied.run}), heir).bequeath(heir)
     assert heir.earlier_real_only.weights.read_text() == "of the first night"
+
+
+def test_a_night_without_a_model_to_use_is_not_started_from(copied):
+    earlier = RunFolder(copied.run)
+    earlier.summary.write_text(json.dumps(copied.read() | {"handover": None}))
+    config = earlier.required().config.model_copy(update={"from_run": copied.run})
+    with pytest.raises(UsageError, match="let it finish first"):
+        Earlier(config, RunFolder(copied.root / "next"))
 
 
 def test_a_second_night_goes_on_from_the_first_with_other_photos_labels_and_scenes(
