@@ -97,8 +97,8 @@ def test_an_exported_model_ranks_a_folder_as_drones_and_people_leave_it(trained,
     found = as_boxes([[float(each[side]) for side in ("left", "top", "right", "bottom")] for each in cracks])
     assert len(found) == int(first["cracks"])
     # What so brief a model learns varies with the processor: it may give the line several boxes, and
-    # overshoot within a tile of 96 px. But misplaced boxes would miss the line.
-    assert overlaps(as_boxes(hull(found)), as_boxes(box)).item() > 0.6 * areas(as_boxes(box)).item()
+    # overshoot within a tile of 96 px. But a misplaced box would miss the line.
+    assert overlaps(found[:1], as_boxes(box)).item() > 0.6 * areas(as_boxes(box)).item()
     assert found[0] == pytest.approx(box, abs=96)
     with Image.open(desk.root / "out" / first["overlay"]) as overlay:
         assert overlay.size == (800, 600)
